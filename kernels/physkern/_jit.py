@@ -1,0 +1,53 @@
+"""The compiler options of every kernel, and the one way in which a loop is spread over threads."""
+
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+import numba
+
+# Below this many elementary steps (one add, say), waking the threads costs more than it saves.
+PARALLEL_WORK = 1 << 15
+
+
+def jit(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile with IEEE semantics: no reordering, no fused multiply-add, and x/0 gives inf."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compile a formula that must melt into the loops that call it."""
+    return jit(function, forceinline=True)
+
+
+class threaded:
+    """Turns `body(start, stop, *args)`, a loop over a range of items, into `kernel(n, *args)`.
+
+    Each thread gets one contiguous part of `range(n)`, so the body's result must not depend on where the
+    parts are cut. `work` is the job's size in elementary steps, `n` by default; a small job stays on the
+    calling thread. Compiled code calls `kernel.serial(start, stop, *args)`.
+    """
+
+    def __init__(self, body: Callable[..., None]) -> None:
+        self.serial = jit(body)
+        # numba cannot cache a function that takes or closes over another. So each body gets its own copy
+        # of `_spread`, filed under the body's source file, whose edits then expire both.
+        code = _spread.__code__.replace(co_filename=body.__code__.co_filename)
+        spread = FunctionType(code, {"__name__": body.__module__, "numba": numba, "_body": self.serial})
+        spread.__qualname__ = f"{body.__qualname__}_spread"
+        self._parallel = jit(spread, parallel=True)
+
+    def __call__(self, n: int, *args: Any, work: int | None = None) -> None:
+        if (n if work is None else work) < PARALLEL_WORK or (parts := min(n, numba.get_num_threads())) < 2:
+            self.serial(0, n, *args)
+        else:
+            self._parallel(n, parts, args)
+
+
+_body: Any  # bound anew in each copy of `_spread`
+
+
+def _spread(n: int, parts: int, args: tuple[Any, ...]) -> None:
+    for k in numba.prange(parts):
+        part = numba.int64(k)
+        _body(n * part // parts, n * (part + 1) // parts, *args)  # noqa: F821
