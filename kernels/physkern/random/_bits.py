@@ -1,0 +1,44 @@
+"""The 64-bit arithmetic that the generators share. Everything wraps modulo 2⁶⁴."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from physkern._jit import inline
+
+u64 = np.uint64
+GOLDEN = u64(0x9E3779B97F4A7C15)
+
+
+@inline
+def mix(state: u64) -> u64:
+    """SplitMix64's output for `state`."""
+    z = state + GOLDEN
+    z = (z ^ (z >> u64(30))) * u64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> u64(27))) * u64(0x94D049BB133111EB)
+    return z ^ (z >> u64(31))
+
+
+@intrinsic
+def _high_half(context: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(arg, wide) for arg in args))
+        return builder.trunc(builder.lshr(product, wide(64)), args[0].type)
+
+    return a(a, b), emit
+
+
+@inline
+def wide_product(a: u64, b: u64) -> tuple[u64, u64]:
+    """The high and low halves of the 128-bit product."""
+    return _high_half(u64(a), u64(b)), u64(a) * u64(b)
+
+
+@inline
+def is_fair(low: u64, n: u64) -> bool:
+    """Whether the high half of a product `word × n` with this low half is an unbiased sample below `n`."""
+    # 2⁶⁴ mod n is below n, so the first test nearly always spares the division.
+    return bool(low >= n or low >= (u64(0) - n) % n)
