@@ -1,0 +1,4 @@
+from .files import load, save
+from .text import dumps, loads
+
+__all__ = ["dumps", "load", "loads", "save"]
