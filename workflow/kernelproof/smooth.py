@@ -54,7 +54,10 @@ def averaged_noise(
         for column in columns:
             total += field.take(column, axis=0, out=gathered, mode="wrap")
         np.multiply(total, weight, out=field[:n])
-    return (1 - retained) * _stretch(field[:n].astype(np.float64), -1, 1) + retained * noise
+    # An island is averaged over few values, and its extremes would squeeze the rest into a narrow band.
+    mean, spread = field[:n].mean(), 3 * field[:n].std()
+    averaged = np.clip(field[:n], mean - spread, mean + spread).astype(np.float64)
+    return _stretch(averaged, retained - 1, 1 - retained) + retained * noise
 
 
 def _factors(rng: np.random.Generator, dim: Any, n: int) -> Floats:
