@@ -5,11 +5,17 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from physkern._jit import inline
 
 u64 = np.uint64
+Words = NDArray[u64]
 GOLDEN = u64(0x9E3779B97F4A7C15)
+
+# Fills work through blocks of this many words, in several short loops. A block stays in the first-level cache,
+# and short loops let the CPU overlap their iterations, which one long chain of multiplications prevents.
+BLOCK = 512
 
 
 @inline
@@ -38,7 +44,6 @@ def wide_product(a: u64, b: u64) -> tuple[u64, u64]:
 
 
 @inline
-def is_fair(low: u64, n: u64) -> bool:
-    """Whether the high half of a product `word × n` with this low half is an unbiased sample below `n`."""
-    # 2⁶⁴ mod n is below n, so the first test nearly always spares the division.
-    return bool(low >= n or low >= (u64(0) - n) % n)
+def to_unit(word: u64) -> float:
+    """The word's top 53 bits as a fraction in [0, 1)."""
+    return np.float64(word >> u64(11)) * 2.0**-53

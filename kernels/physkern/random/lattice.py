@@ -1,42 +1,79 @@
 """Random initial values for the sites of a lattice."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from physkern._jit import jit, threaded
+from physkern._arrays import as_array, integer, together
+from physkern._jit import inline, jit, threaded
+from physkern.mpi import Comm
 from physkern.random._bits import u64
-from physkern.random.indexed import IndexedRng, index, unit
+from physkern.random._laws import place
+from physkern.random.indexed import DRAW_WORK, IndexedRng, index, unit
 
-CHOICES = 0xC762BA71B5A78F31
-SHUFFLE = 0x899F2C5E12BDBA4D
+_CHOICES = 0xC762BA71B5A78F31
+_SHUFFLE = 0x899F2C5E12BDBA4D
+_FEW_WEIGHTS = 32  # up to this many, a walk without branches beats a binary search
+
+
+@inline
+def _walk(ticket: float, weights: NDArray[np.float64]) -> int:
+    passed = 0
+    for j in range(len(weights) - 1):
+        ticket -= weights[j]
+        passed += ticket >= 0
+    return passed
 
 
 @threaded
-def _pick(start: int, stop: int, out: NDArray[np.int64], key: u64, first: int, k: int, weights: Any) -> None:
-    total = weights.sum()
+def _pick(start: int, stop: int, out: NDArray[np.int64], key: u64, first: int, weights: Any, ends: Any) -> None:
+    # The walk's subtractions and the sums in `ends` round differently, but by less than this.
+    doubt = ends[-1] * (len(ends) * 2.0**-51)
     for i in range(start, stop):
-        if len(weights) == 0:
-            out[i] = index(key, first + i, 0, k)
-            continue
-        rest = unit(key, first + i, 0, 0) * total
-        j = 0
-        while j < k - 1 and rest >= weights[j]:
-            rest -= weights[j]
-            j += 1
-        out[i] = j
+        ticket = unit(key, first + i, 0, 0) * ends[-1]
+        if len(ends) > _FEW_WEIGHTS:
+            out[i] = np.searchsorted(ends, ticket - doubt)
+            if ends[out[i]] > ticket + doubt:
+                continue
+        out[i] = _walk(ticket, weights)
+
+
+def _checked_weights(weights: ArrayLike, count: int) -> NDArray[np.float64]:
+    table = as_array("weights", weights, (count,))
+    if not (table >= 0).all() or not 0 < sum(table.tolist()) < math.inf:
+        raise ValueError("weights must not be negative, and their sum must be positive and finite")
+    # Rounding can carry a walk to the last weight, which must then be one that can be chosen.
+    return np.trim_zeros(table, "b").copy()
 
 
 def choices(
-    options: ArrayLike, shape: int | tuple[int, ...], seed: int, weights: ArrayLike | None = None, *, start: int = 0
+    options: ArrayLike,
+    shape: int | tuple[int, ...],
+    seed: int,
+    weights: ArrayLike | None = None,
+    *,
+    start: int = 0,
+    comm: Comm | None = None,
 ) -> NDArray[Any]:
-    """An array of `shape` whose sites each hold one of `options`. `start` is the flat index of the first."""
-    options = np.asarray(options)
-    picks = np.empty(shape, np.int64)
-    table = np.empty(0) if weights is None else np.array(weights, np.float64)
-    _pick(picks.size, picks.reshape(-1), IndexedRng(seed).key(0, CHOICES), start, len(options), table)
-    return options[picks]
+    """An array whose sites each hold one of the 1-D `options`, equally likely or in proportion to `weights`.
+
+    `start` is the flat index of the first site. With `comm`, `shape` is that of this rank's slab.
+    """
+    with together(comm):
+        rng, options, picks = IndexedRng(seed), np.asarray(options), np.empty(shape, np.int64)
+        if options.ndim != 1 or not len(options):
+            raise ValueError(f"options must be a non-empty 1-D sequence, not of shape {options.shape}")
+        table = np.empty(0) if weights is None else _checked_weights(weights, len(options))
+        start = integer("start", start, high=2**62)
+    first = start + place(picks.size, comm, rng, start, len(options), table.tobytes())[0]
+    if weights is None:
+        rng.fill_integers(picks, 0, len(options) - 1, domain=_CHOICES, start=first)
+    else:
+        key = rng.key(0, _CHOICES)
+        _pick(picks.size, picks.reshape(-1), key, first, table, table.cumsum(), work=DRAW_WORK * picks.size)
+    return options.take(picks.reshape(-1)).reshape(picks.shape)
 
 
 @jit
@@ -48,8 +85,8 @@ def _permute(order: NDArray[np.int64], key: u64) -> None:
 
 
 def shuffled(values: ArrayLike, seed: int) -> NDArray[Any]:
-    """A copy of `values` with all its elements, in row-major order, in a random order."""
+    """A copy of `values` with its elements in a random order, over all axes. The shape stays."""
     values = np.asarray(values)
     order = np.arange(values.size)
-    _permute(order, IndexedRng(seed).key(0, SHUFFLE))
-    return values.reshape(-1)[order].reshape(values.shape)
+    _permute(order, IndexedRng(seed).key(0, _SHUFFLE))
+    return values.take(order).reshape(values.shape)

@@ -1,4 +1,4 @@
-"""A logarithm and a cosine for Box-Muller. Calls to libm would keep its loop scalar.
+"""The two factors of a Box-Muller normal, with our own logarithm and cosine: libm would keep loops scalar.
 
 They use only correctly rounded operations, so vector lanes, loop tails and every CPU give the same bits.
 """
@@ -8,11 +8,10 @@ import math
 import numpy as np
 
 from physkern._jit import inline
-
-u64 = np.uint64
+from physkern.random._bits import to_unit, u64
 
 # Taylor coefficients in x², highest first, of (atanh(x) - x) / x³ and (sin(x) - x) / x³.
-_ATANH = tuple(1 / (2 * k + 1) for k in range(9, 0, -1))
+_ATANH = tuple(1 / (2 * k + 1) for k in range(10, 0, -1))
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, 0, -1))
 _HALF_PI_REST = 6.123233995736766e-17  # π/2 less its nearest double
 _ROOT_HALF_BITS = np.float64(math.sqrt(0.5)).view(u64)
@@ -20,15 +19,18 @@ _ROOT_HALF_BITS = np.float64(math.sqrt(0.5)).view(u64)
 
 @inline
 def _odd_series(x: float, coefficients: tuple[float, ...]) -> float:
+    # Two interleaved Horner chains, because one would leave the CPU waiting on each product.
     square = x * x
-    total = coefficients[0]
-    for coefficient in coefficients[1:]:
-        total = total * square + coefficient
-    return x + x * square * total
+    fourth = square * square
+    odd, even = coefficients[:2]
+    for k in range(2, len(coefficients), 2):
+        odd = odd * fourth + coefficients[k]
+        even = even * fourth + coefficients[k + 1]
+    return x + x * square * (odd * square + even)
 
 
 @inline
-def log(x: float) -> float:
+def _log(x: float) -> float:
     """ln x for a normal double in (0, 1]."""
     # x = m / 2^halvings with m in [√½, √2), where ln m = 2 atanh((m - 1) / (m + 1)) converges quickly.
     bits = np.float64(x).view(u64)
@@ -38,8 +40,20 @@ def log(x: float) -> float:
 
 
 @inline
-def cos(x: float) -> float:
+def _cos(x: float) -> float:
     """cos x for x in [0, 2π], as the sine of the distance to the nearer zero."""
     quarters = 1.0 if x < math.pi else 3.0
     distance = (x - quarters * (math.pi / 2)) - quarters * _HALF_PI_REST
     return (quarters - 2) * _odd_series(distance, _SINE)
+
+
+@inline
+def radius(word: u64) -> float:
+    """sqrt(-2 ln u), with u taken half a step up so that it is never 0."""
+    return math.sqrt(-2 * _log(to_unit(word) + 2.0**-54))
+
+
+@inline
+def cosine(word: u64) -> float:
+    """cos(2π u)."""
+    return _cos(math.tau * to_unit(word))
