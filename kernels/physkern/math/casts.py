@@ -1,0 +1,154 @@
+"""Checked conversion between scalar types."""
+
+import cmath
+from typing import Any
+
+import numpy as np
+
+from physkern._jit import PARALLEL_WORK, threaded
+from physkern.math.scalars import BY_DTYPE, Array, Scalar
+
+
+def cast(values: Any, scalar: Any) -> Array:
+    """`values` as an array of `scalar`, copied only if they change. Fractions are truncated toward zero.
+
+    A ValueError names an element that is out of range, would become infinite, or would lose an imaginary part.
+    """
+    target = Scalar.of(scalar)
+    array = _as_numbers(values, exactly=target.is_integer)
+    if array.dtype == target.dtype and not target.is_wide:
+        return array
+    if array.dtype == object:
+        return _cast_objects(array, target)
+    if array.dtype.kind == "c" and target.kind != "c":
+        if array.imag.any():
+            raise _misfit(array, np.argmax(array.imag != 0), target)
+        array = array.real
+    return _to_integers(array, target) if target.is_integer else _to_floats(array, target)
+
+
+def typed(values: Any, scalar: Any = None) -> tuple[Array, Scalar]:
+    """`values` as an array, with its scalar: the one named, or else the one that it has."""
+    if scalar is None:
+        if type(values) is np.ndarray and (found := BY_DTYPE.get(values.dtype)) and not found.is_wide:
+            return values, found
+        scalar = getattr(values, "scalar", None)
+    if scalar is None:
+        values = _as_numbers(values, exactly=False)
+        scalar = _scalar_of_objects(values) if values.dtype == object else values.dtype
+    return cast(values, scalar), Scalar.of(scalar)
+
+
+def convert(values: Any, scalar: Scalar) -> Any:
+    """Like `cast`, for an operand or a value to store, where dropping a fraction would be a surprise.
+
+    A single number comes back as a scalar.
+    """
+    if type(values) is float and scalar is Scalar.f64:
+        return np.float64(values)
+    if type(values) is int and scalar.is_integer and scalar.min <= values <= scalar.max:
+        return scalar.dtype.type(values)
+    array = cast(values, scalar)
+    if (
+        scalar.is_integer
+        and array is not values
+        and (lost := array != _as_numbers(values, exactly=True)).any()
+    ):
+        raise _misfit(np.asarray(values), np.argmax(lost), scalar)
+    return array if array.ndim else array[()]
+
+
+def _as_numbers(values: Any, exactly: bool) -> Array:
+    if isinstance(values, np.ma.MaskedArray):
+        raise TypeError("masked arrays are not supported")
+    array = np.asarray(values)
+    if array.dtype.kind not in "biufcO":
+        raise TypeError(f"expected numbers, not {array.dtype} values")
+    if isinstance(values, list | tuple) and array.dtype.kind == "f":
+        # NumPy rounds a list of integers to floats if it holds a float, or fits neither int64 nor uint64.
+        if (np.abs(array) >= (2.0**53 if exactly else 2.0**63)).any():
+            return np.array(values, dtype=object)
+    return array
+
+
+def _scalar_of_objects(array: Array) -> Scalar:
+    if all(isinstance(x, int | np.integer) for x in array.flat):
+        return Scalar.u128 if any(int(x) > Scalar.i128.max for x in array.flat) else Scalar.i128
+    is_complex = any(isinstance(x, complex | np.complexfloating) for x in array.flat)
+    return Scalar.complex_f64 if is_complex else Scalar.f64
+
+
+def _cast_objects(array: Array, target: Scalar) -> Array:
+    if target.is_integer and all(type(x) is int for x in array.flat):
+        return _to_integers(array, target)
+    numbers = np.empty(array.shape, object if target.is_integer else complex)
+    for index, x in enumerate(array.flat):
+        if not isinstance(x, int | float | complex | np.number):
+            raise TypeError(f"expected numbers, but element {index} is a {type(x).__name__}")
+        try:
+            numbers.flat[index] = int(x.real) if target.is_integer else complex(x)
+        except (OverflowError, ValueError):
+            raise _misfit(array, index, target) from None
+        if x.imag and target.is_integer:
+            raise _misfit(array, index, target)
+    return cast(numbers, target)
+
+
+def _to_floats(array: Array, target: Scalar) -> Array:
+    try:
+        with np.errstate(all="ignore", over="raise"):
+            return array.astype(target.dtype)
+    except FloatingPointError:
+        with np.errstate(all="ignore"):
+            rounded = array.astype(target.dtype)
+        grew = [np.isinf(part(rounded)) & np.isfinite(part(array)) for part in (np.real, np.imag)]
+        raise _misfit(array, np.argmax(grew[0] | grew[1]), target) from None
+
+
+def _to_integers(array: Array, target: Scalar) -> Array:
+    is_safe = not target.is_wide and np.can_cast(array.dtype, target.dtype)
+    if array.size and not is_safe:
+        if array.size >= PARALLEL_WORK and (result := _narrow_in_one_pass(array, target)) is not None:
+            return result
+        for index in (array.argmin(), array.argmax()):  # both stop at a NaN
+            x = array.flat[index]
+            if not (isinstance(x, int) or cmath.isfinite(x)) or not target.min <= int(x) <= target.max:
+                raise _misfit(array, index, target)
+    if target.is_wide and array.dtype != object:
+        return np.array([int(x) for x in array.ravel().tolist()], dtype=object).reshape(array.shape)
+    return array.astype(target.dtype, copy=False)
+
+
+def _narrow_in_one_pass(array: Array, target: Scalar) -> Array | None:
+    """The cast, if every value lies well inside the target's range."""
+    source = BY_DTYPE.get(array.dtype)
+    if source is None or source.is_wide or target.is_wide:
+        return None
+    if source.is_integer:
+        bounds = np.array([max(source.min, target.min), min(source.max, target.max)], array.dtype)
+    else:
+        bounds = np.nextafter(np.array([target.min, target.max], array.dtype), 0)
+    result, outside = np.empty(array.shape, target.dtype), np.zeros(1, bool)
+    _narrow(array.size, np.require(array, requirements="CA").ravel(), result.ravel(), *bounds, outside)
+    return None if outside[0] else result
+
+
+@threaded
+def _narrow(start: int, stop: int, source: Array, result: Array, low: Any, high: Any, outside: Array) -> None:
+    source, result = source[start:stop], result[start:stop]
+    inside = True
+    for i in range(len(source)):
+        inside &= (low <= source[i]) & (source[i] <= high)
+        result[i] = source[i]
+    if not inside:
+        outside[0] = True
+
+
+def _misfit(array: Array, index: Any, target: Scalar) -> ValueError:
+    value = array.flat[index]
+    shown = (
+        f"an integer of {value.bit_length()} bits"
+        if isinstance(value, int) and abs(value) > 2**256
+        else value
+    )
+    return ValueError(f"{shown} does not fit {target}" + (f" (element {index})" if array.ndim else ""))

@@ -1,0 +1,112 @@
+"""Matrix and VectorList: tensors of two axes."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from physkern._arrays import check_out, check_shape, contiguous
+from physkern.math import products, vectors
+from physkern.math.arithmetic import deliver, dense_values, destination, operand, wrap
+from physkern.math.casts import convert
+from physkern.math.scalars import Array, Scalar
+from physkern.math.storage import RawStorage, checked_shape
+from physkern.math.tensor import Tensor
+from physkern.math.transposes import transposed
+
+
+class Matrix(Tensor):
+    """Rows by columns. `m[i]` is a row and `m[:, j]` a column."""
+
+    __slots__ = ()
+    _rank = 2
+
+    @classmethod
+    def identity(cls, n: int, scalar: Any = "f64", *, backend: str = "dense") -> Self:
+        shape, scalar = checked_shape((n, n)), Scalar.of(scalar)
+        return cls._new(shape, scalar, np.arange(n) * (n + 1), np.ones(n, scalar.dtype)).to_backend(backend)
+
+    @classmethod
+    def from_scipy(cls, matrix: Any, scalar: Any = None) -> Self:
+        """A sparse copy of a SciPy sparse matrix or array."""
+        entries = matrix.tocoo()
+        return cls.from_coordinates(entries.shape, np.column_stack(entries.coords), entries.data, scalar)
+
+    def to_scipy(self) -> Any:
+        """A copy as a `scipy.sparse.csr_array`."""
+        if self._scalar.is_wide:
+            raise TypeError(f"SciPy cannot hold {self._scalar}")
+        return products.to_scipy(self.to_sparse().copy())
+
+    def apply(self, batch: Any, out: Any = None) -> Any:
+        """This matrix times each row of `batch`: a VectorList, or a NumPy array if `batch` is one."""
+        rows = operand(batch, self._scalar, name="the batch")
+        if rows._shape[1:] != self._shape[1:]:
+            raise ValueError(f"the batch must have shape (any, {self._shape[1]}), not {rows._shape}")
+        shape = (rows._shape[0], self._shape[0])
+        target = destination(out, self._scalar, shape)
+        into = dense_values(target)
+        indices = None
+        if rows._indices is not None or (self._indices is not None and self._scalar.is_wide):
+            indices, values = products.product(rows, transposed(self), shape, into)
+        elif self._indices is None:
+            values = wrap(np.matmul(rows._values, self._values.T, out=into), self._scalar)
+        else:
+            values = np.empty(shape, self.dtype) if into is None else into
+            products.times_vectors(self, rows._values, values)
+        result = VectorList._new(shape, self._scalar, indices, values)
+        if out is None and not isinstance(batch, RawStorage):
+            return result.to_dense()._values
+        return deliver(result, self, target, out)
+
+
+class VectorList(Tensor):
+    """`len(v)` vectors of `v.dim` elements. `v[k]` is a vector, and `v[:, axis]` one component of all.
+
+    Norms and directions of integer vectors are f64.
+    """
+
+    __slots__ = ()
+    _rank = 2
+
+    @property
+    def dim(self) -> int:
+        return self._shape[1]
+
+    def norms(self, out: Array | None = None) -> Array:
+        """The length of each vector, also where its squares would overflow or underflow."""
+        floats = self._as_floats()
+        dtype = floats._values.real.dtype
+        if out is None:
+            vectors.polar(floats, out := np.empty(len(self), dtype), None)
+            return out
+        check_out(out, (len(self),), dtype)
+        with contiguous(out) as radii:
+            vectors.polar(floats, radii, None)
+        return out
+
+    def normalized(self, out: Any = None) -> Self:
+        """Unit vectors. A zero vector stays zero."""
+        floats = self._as_floats()
+        target = destination(out, floats._scalar, self._shape)
+        return deliver(floats._directions(None, dense_values(target)), self, target, out)
+
+    def polar(self) -> tuple[Array, Self]:
+        """The norms and the unit vectors, in one pass."""
+        floats = self._as_floats()
+        radii = np.empty(len(self), floats._values.real.dtype)
+        return radii, floats._directions(radii, None)
+
+    def _as_floats(self) -> Self:
+        return self.cast("f64") if self._scalar.is_integer else self
+
+    def _directions(self, radii: Array | None, into: Array | None) -> Self:
+        values = np.empty_like(self._values) if into is None or self._indices is not None else into
+        vectors.polar(self, radii, values)
+        return self._with_stored(values, self._scalar)
+
+    def scale_each(self, factors: Any, out: Any = None) -> Self:
+        """Vector k times `factors[k]`."""
+        factors = np.asarray(convert(factors, self._scalar), order="C")
+        check_shape("factors", factors, (len(self),))
+        target = destination(out, self._scalar, self._shape)
+        return deliver(vectors.scale_each(self, factors, dense_values(target)), self, target, out)

@@ -1,0 +1,206 @@
+"""Reductions whose bits depend on neither threads nor ranks.
+
+Floats are summed in fixed blocks of the global index range, and the blocks' sums are summed in the same way.
+Integers are summed in 64 bits, which wrap; 128-bit ones are summed exactly. With `comm`, each rank passes its own
+part, of any length, and every rank gets the result for the parts joined in rank order.
+"""
+
+import builtins
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from physkern._arrays import together
+from physkern._jit import inline, jit, threaded
+from physkern.math.casts import typed
+from physkern.math.scalars import Array
+from physkern.mpi import Comm, gather_rows
+
+BLOCK = 4096
+_LANES = 128  # independent running sums in a block: they vectorise without any reordering
+
+# By the bytes of a float: the least sum of squares that underflow cannot have spoilt, and a factor that brings
+# the terms of any smaller sum, or whose inverse brings those of an overflowing one, into the safe range.
+SAFE_SQUARES = {4: (2.0**-80, 2.0**90), 8: (2.0**-920, 2.0**600)}
+
+
+def sum(values: Any, *, comm: Comm | None = None) -> Any:
+    """The sum of all elements."""
+    return _total(_operands(comm, values), comm)
+
+
+def dot(a: Any, b: Any, *, comm: Comm | None = None) -> Any:
+    """Σ a[i] b[i] over all elements of two arrays of one shape and dtype."""
+    return _total(_operands(comm, a, b), comm)
+
+
+def hermitian_dot(a: Any, b: Any, *, comm: Comm | None = None) -> Any:
+    """Σ conj(a[i]) b[i]."""
+    return _total(_operands(comm, a, b), comm, conjugate=True)
+
+
+def norm(values: Any, *, comm: Comm | None = None) -> Any:
+    """sqrt(Σ |x|²), also where the squares overflow or underflow. Integers give an f64."""
+    parts = real_parts(*_operands(comm, values))
+    squares = _total([parts, parts], comm)
+    smallest, rescue = SAFE_SQUARES[parts.itemsize]
+    if smallest < squares < math.inf:
+        return np.sqrt(squares)
+    with np.errstate(all="ignore"):
+        unit = rescue if squares < 1 else 1 / rescue
+        parts = parts * unit
+        return np.sqrt(_total([parts, parts], comm)) / unit
+
+
+def real_parts(values: Array) -> Array:
+    """Floats with the same sum of squares: real and imaginary parts side by side, or integers as f64."""
+    if values.dtype.kind == "f":
+        return values
+    return values.view(values.real.dtype) if values.dtype.kind == "c" else values.astype(np.float64)
+
+
+def min(values: Any, *, comm: Comm | None = None) -> Any:
+    """The least element, or NaN if there is one."""
+    return _extreme(np.minimum, values, comm)
+
+
+def max(values: Any, *, comm: Comm | None = None) -> Any:
+    """The greatest element, or NaN if there is one."""
+    return _extreme(np.maximum, values, comm)
+
+
+def max_abs(values: Any, *, comm: Comm | None = None) -> Any:
+    """The largest magnitude, and 0 if there are no elements. For integers it is an exact Python integer."""
+    (flat,) = _operands(comm, values)
+    if flat.dtype.kind == "c":
+        flat = np.abs(flat)
+    largest = np.zeros(1, flat.dtype if flat.dtype.kind == "f" else object)
+    if flat.dtype.kind == "f":
+        _largest_magnitude(flat, largest)
+    else:
+        largest[0] = builtins.max(int(flat.max(initial=0)), -int(flat.min(initial=0)))
+    return largest[0] if comm is None else np.concatenate(comm.allgather(largest)).max()
+
+
+def block_sums(
+    sum_blocks: Callable[..., Array], *arrays: Array, comm: Comm | None, block: int = BLOCK
+) -> Array:
+    """One sum for each `block` rows of the global row range, in order, on every rank.
+
+    `arrays` hold this rank's rows. `sum_blocks(*arrays)` must return the sums of rows 0 to `block`, `block` to
+    `2 block` and so on; it can be given no rows. A block that spans ranks is summed by the one that has its
+    first row, so less than one block of rows is sent by each.
+    """
+    if comm is None:
+        return sum_blocks(*arrays)
+    count = len(arrays[0])
+    stops = np.cumsum(comm.allgather(count))
+    start = int(stops[comm.rank]) - count
+    head = builtins.min(-start % block, count)
+    tail = count - (count - head) % block
+    outbox: list[Any] = [None] * comm.size
+    if head:
+        outbox[np.searchsorted(stops, start - start % block, side="right")] = [a[:head] for a in arrays]
+    heads = [rows for rows in comm.alltoall(outbox) if rows is not None]
+    last = [np.concatenate(pieces) for pieces in zip([a[tail:] for a in arrays], *heads, strict=True)]
+    sums = np.concatenate([sum_blocks(*[a[head:tail] for a in arrays]), sum_blocks(*last)])
+    return gather_rows(sums, comm, everywhere=True)
+
+
+def _operands(comm: Comm | None, *values: Any) -> list[Array]:
+    """The values as flat, contiguous arrays, checked on all ranks."""
+    if comm is not None:
+        with together(comm):
+            arrays = _operands(None, *values)
+        if len(set(dtypes := comm.allgather(str(arrays[0].dtype)))) > 1:
+            raise TypeError(f"the ranks' parts differ in dtype: {dtypes}")
+        return arrays
+    a = typed(values[0])[0]
+    if len(values) == 1:
+        return [_flat(a)]
+    b = typed(values[1])[0]
+    if a.shape != b.shape:
+        raise ValueError(f"the operands differ in shape: {a.shape} and {b.shape}")
+    if a.dtype != b.dtype:
+        raise TypeError(f"the operands differ in dtype: {a.dtype} and {b.dtype}")
+    return [_flat(a), _flat(b)]
+
+
+def _flat(array: Array) -> Array:
+    return array.ravel() if array.flags.aligned else array.flatten()
+
+
+def _total(arrays: list[Array], comm: Comm | None, conjugate: bool = False) -> Any:
+    a, b = arrays[0], arrays[1] if len(arrays) == 2 else None
+    if a.dtype.kind not in "fc":
+        wide = {"i": np.int64, "u": np.uint64, "O": object}[a.dtype.kind]
+        total = a.sum(dtype=wide) if b is None else np.einsum("i,i", a, b, dtype=wide) if len(a) else 0
+        return np.array([total] if comm is None else comm.allgather(total), wide).sum()
+    if comm is None and len(a) <= BLOCK:
+        return a.dtype.type(block_sum(a, b, conjugate))
+
+    def sum_blocks(a: Array, b: Array | None = None) -> Array:
+        sums = np.empty(-(-len(a) // BLOCK), a.dtype)
+        _sum_blocks(len(sums), a, b, conjugate, sums, work=len(a) // 4)
+        return sums
+
+    return _total([block_sums(sum_blocks, *arrays, comm=comm)], None)
+
+
+def _extreme(pick: np.ufunc, values: Any, comm: Comm | None) -> Any:
+    (flat,) = _operands(comm, values)
+    if flat.dtype.kind == "c":
+        raise TypeError("complex numbers have no order")
+    if comm is not None:
+        flat = np.concatenate(comm.allgather(pick.reduce(flat, keepdims=True) if len(flat) else flat))
+    if not len(flat):
+        raise ValueError("there are no elements to choose from")
+    return pick.reduce(flat) + 0  # which of 0.0 and -0.0 wins depends on the order; this makes both 0.0
+
+
+def _largest_magnitude(flat: Array, largest: Array) -> None:
+    # Without their sign bits, floats are ordered as integers are, with NaN above infinity.
+    bits = flat.view(f"i{flat.itemsize}")
+    tops = np.zeros(len(flat) // BLOCK + 1, bits.dtype)
+    _block_maxima(len(tops), bits, (1 << (8 * flat.itemsize - 1)) - 1, tops, work=len(flat) // 4)
+    largest.view(bits.dtype)[0] = tops[0] if len(tops) == 1 else tops.max()
+
+
+@threaded
+def _block_maxima(start: int, stop: int, bits: Array, mask: int, tops: Array) -> None:
+    for k in range(start, stop):
+        block, top = bits[k * BLOCK : (k + 1) * BLOCK], tops[k]
+        for i in range(len(block)):
+            top = np.maximum(top, bits.dtype.type(block[i] & mask))
+        tops[k] = top
+
+
+@threaded
+def _sum_blocks(start: int, stop: int, a: Array, b: Array | None, conjugate: bool, sums: Array) -> None:
+    for k in range(start, stop):
+        rows = slice(k * BLOCK, (k + 1) * BLOCK)
+        sums[k] = block_sum(a[rows], None, False) if b is None else block_sum(a[rows], b[rows], conjugate)
+
+
+@jit
+def block_sum(a: Array, b: Array | None, conjugate: bool) -> Any:
+    """Σ a[i], or with `b` Σ a[i] b[i], in an order that depends on the length alone."""
+    lanes = np.zeros(_LANES, a.dtype)
+    for first in range(0, len(a), _LANES):
+        for lane in range(builtins.min(_LANES, len(a) - first)):
+            lanes[lane] += _term(a, b, conjugate, np.uint64(first + lane))
+    width = _LANES // 2
+    while width:
+        for lane in range(width):
+            lanes[lane] += lanes[np.uint64(width + lane)]
+        width //= 2
+    return lanes[0]
+
+
+@inline
+def _term(a: Array, b: Array | None, conjugate: bool, i: int) -> Any:
+    if b is None:
+        return a[i]
+    return (a[i].conjugate() if conjugate else a[i]) * b[i]

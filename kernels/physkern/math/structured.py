@@ -1,0 +1,287 @@
+"""Square matrices that store only their free entries, packed row by row."""
+
+import math
+import operator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from physkern._arrays import integer
+from physkern.math import packed, reductions, sparse
+from physkern.math.arithmetic import deliver, dense_values, destination, on_arrays, operand
+from physkern.math.container import Container
+from physkern.math.matrix import Matrix
+from physkern.math.operators import Operators
+from physkern.math.scalars import Array
+from physkern.math.storage import RawStorage, checked_shape
+from physkern.math.tensor import Tensor
+
+
+class StructuredMatrix(RawStorage, Operators):
+    """What the seven structures share. Indices wrap, so `m[-1, n]` is `m[n - 1, 0]`.
+
+    A result keeps the structure if it can, and is a dense Matrix if not. `out` is a matrix of this structure in
+    the first case, and in either case any container or array of the result's shape.
+    """
+
+    __slots__ = ("_free",)
+    _layout: ClassVar[packed.Layout]
+    _mirror: ClassVar[int] = 0  # element (j, i) is this times the free entry (i, j)
+
+    def __init__(self, free: Any, scalar: Any = None) -> None:
+        """From the flat list of free entries, row by row. An array that needs no cast is shared."""
+        self._free = Tensor(free, scalar, backend="dense")
+        if self._free.ndim != 1:
+            raise ValueError(
+                f"the free entries must be a flat list, not of shape {self._free.shape}; see from_dense"
+            )
+        if self._mirror < 0 and self._free.scalar.kind == "u":
+            raise TypeError(f"an antisymmetric matrix needs a signed scalar, not {self._free.scalar}")
+        n = self._layout.side(len(self._free))
+        self._shape, self._scalar = checked_shape((n, n)), self._free.scalar
+
+    def _like(self, free: Tensor) -> Self:
+        result = object.__new__(type(self))
+        result._free, result._shape, result._scalar = free, self._shape, free._scalar
+        return result
+
+    @classmethod
+    def zeros(cls, n: int, scalar: Any = "f64") -> Self:
+        n = checked_shape((integer("n", n, 1), n))[0]
+        return cls(Tensor.zeros(cls._layout.start(n, n), scalar))
+
+    @classmethod
+    def from_dense(cls, values: Any, scalar: Any = None) -> Self:
+        """From all the logical values, which must have the structure exactly."""
+        matrix = Matrix(values, scalar, backend="dense")
+        if matrix.shape[0] != matrix.shape[1] or not len(matrix):
+            raise ValueError(f"a structured matrix is square and not empty, unlike shape {matrix.shape}")
+        given = np.asarray(matrix)
+        result = cls(given[cls._layout.mask(len(matrix))], matrix.scalar)
+        kept = np.asarray(result)
+        if (wrong := (kept != given) & ((kept == kept) | (given == given))).any():
+            raise ValueError(
+                f"element {matrix.coordinates(int(wrong.argmax()))} does not fit a {cls.__name__}"
+            )
+        return result
+
+    @property
+    def backend(self) -> str:
+        return "packed"
+
+    @property
+    def buffer(self) -> Array:
+        return self._free.buffer
+
+    def stored_indices(self) -> Array:
+        return np.flatnonzero(self._layout.mask(len(self)))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self._fresh_array(self._unpacked, dtype, copy)
+
+    def _unpacked(self) -> Array:
+        values, mask = np.zeros(self._shape, self.dtype), self._layout.mask(len(self))
+        if self._mirror:
+            values.T[mask] = self.buffer if self._mirror > 0 else (-self._free).buffer
+        values[mask] = self.buffer
+        return values
+
+    def to_dense(self) -> Matrix:
+        return Matrix._new(self._shape, self._scalar, None, self._unpacked())
+
+    def to_sparse(self) -> Matrix:
+        return Matrix(self, backend="sparse")
+
+    def copy(self) -> Self:
+        return self._like(self._free.copy())
+
+    def cast(self, scalar: Any) -> Self:
+        return type(self)(self._free.cast(scalar))
+
+    def __len__(self) -> int:
+        return self._shape[0]
+
+    __iter__ = None  # indices wrap, so Python's fallback to them would never end
+
+    def _locate(self, key: Any) -> tuple[int | None, int]:
+        """An element's place among the free entries, or None if it is always zero, and its sign."""
+        if not isinstance(key, tuple) or len(key) != 2:
+            raise TypeError(f"a structured matrix takes two integer indices, not {key!r}")
+        n = len(self)
+        i, j = operator.index(key[0]) % n, operator.index(key[1]) % n
+        if self._mirror and i > j:
+            return self._layout.place(n, j, i), self._mirror
+        return self._layout.place(n, i, j), 1
+
+    def __getitem__(self, key: tuple[int, int]) -> Any:
+        place, sign = self._locate(key)
+        return self._scalar.zero if place is None else self._signed(self._free[place], sign)
+
+    def __setitem__(self, key: tuple[int, int], value: Any) -> None:
+        """Also sets the mirror image. Where the structure has a zero, only zero can be written."""
+        (place, sign), value = self._locate(key), self._free._element(value)
+        if place is not None:
+            self._free[place] = self._signed(value, sign)
+        elif value != 0:
+            raise ValueError(f"element {key} of a {type(self).__name__} is always zero")
+
+    def _signed(self, value: Any, sign: int) -> Any:
+        return value if sign > 0 else self._scalar.wrapped(np.negative(value, dtype=self.dtype))
+
+    def get_flat(self, index: int) -> Any:
+        return self[divmod(self._checked_flat(index), len(self))]
+
+    def set_flat(self, index: int, value: Any) -> None:
+        self[divmod(self._checked_flat(index), len(self))] = value
+
+    def add(self, other: Any, out: Any = None) -> Any:
+        return self._elementwise(Tensor.add, type(other) is type(self), other, out)
+
+    def subtract(self, other: Any, out: Any = None) -> Any:
+        return self._elementwise(Tensor.subtract, type(other) is type(self), other, out)
+
+    def multiply(self, other: Any, out: Any = None) -> Any:
+        return self._elementwise(Tensor.multiply, type(other) is type(self) and self._mirror >= 0, other, out)
+
+    def divide(self, other: Any, out: Any = None) -> Any:
+        return self._elementwise(Tensor.divide, type(other) is type(self) and self._mirror > 0, other, out)
+
+    def scale(self, factor: Any, out: Any = None) -> Any:
+        factor = self._free._element(factor)
+        keeps_zeros = self._scalar.is_integer or math.isfinite(abs(factor))
+        return self._elementwise(Tensor.scale, keeps_zeros or self._mirror > 0, factor, out)
+
+    def _divide_by(self, number: Any, out: Any) -> Any:
+        number = self._free._element(number)
+        keeps_zeros = self._scalar.is_integer or abs(number) > 0
+        return self._elementwise(Tensor._divide_by, keeps_zeros or self._mirror > 0, number, out)
+
+    def _elementwise(self, method: Any, stays: bool, other: Any, out: Any) -> Any:
+        """`method` on the free entries if the result `stays` in the structure, or else on all elements."""
+        if isinstance(out, StructuredMatrix) and not (stays and type(out) is type(self)):
+            raise TypeError(f"the result is no {type(out).__name__}, so out cannot be one")
+        if not stays or not (out is None or isinstance(out, StructuredMatrix)):
+            return method(self.to_dense(), other, out)
+        for name, matrix in (("the right operand", other), ("out", out)):
+            if isinstance(matrix, StructuredMatrix) and matrix._shape != self._shape:
+                raise ValueError(f"{name} must have shape {self._shape}, not {matrix._shape}")
+        free = method(self._free, getattr(other, "_free", other), None if out is None else out._free)
+        return self._like(free) if out is None else out
+
+    def __neg__(self) -> Self:
+        return self._like(-self._free)
+
+    def conjugate(self) -> Self:
+        return self._like(self._free.conjugate())
+
+    def transpose(self) -> Any:
+        """Of the same structure, but dense for the triangular ones."""
+        if self._mirror == 0:
+            return self.to_dense().transpose()
+        return self.copy() if self._mirror > 0 else -self
+
+    def hermitian_transpose(self) -> Any:
+        return self.conjugate().transpose()
+
+    def trace(self) -> Any:
+        n = len(self)
+        rows = np.arange(0 if self._layout.gap else n)
+        return reductions.sum(self.buffer[self._layout.start(n, rows) + rows - self._layout.first(rows)])
+
+    def max_abs(self) -> Any:
+        return self._free.max_abs()
+
+    def matmul(self, other: Any, out: Any = None) -> Any:
+        """The product with a vector or a matrix. It is dense, and a NumPy array if `other` is one."""
+        right = operand(other, self._scalar)
+        if right._shape != self._shape[:1] or self._scalar.is_wide:
+            return self._by_matrix(Matrix.matmul, other, out)
+        target = destination(out, self._scalar, right._shape)
+        values = self._times_vector(right.to_dense()._values, dense_values(target))
+        if out is None and not isinstance(other, RawStorage):
+            return values
+        return deliver(Tensor._new(right._shape, self._scalar, None, values), self._free, target, out)
+
+    def _times_vector(self, x: Array, into: Array | None) -> Array:
+        return packed.times_vector(self._layout, self._mirror, self._free._values, x, into)
+
+    def apply(self, batch: Any, out: Any = None) -> Any:
+        """This matrix times each row of `batch`, as for `Matrix.apply`."""
+        return self._by_matrix(Matrix.apply, batch, out)
+
+    def _by_matrix(self, method: Any, other: Any, out: Any) -> Any:
+        result = method(Matrix(self, backend=self._operand_backend), other, out)
+        return result.to_dense() if out is None and isinstance(result, Container) else result
+
+    def _from_array(self, array: Array) -> Tensor:
+        return Matrix._new((0, 0), self._scalar, None, self.buffer)._from_array(array)
+
+    def __eq__(self, other: object) -> bool:
+        """Equal in shape, scalar and every logical value."""
+        return Matrix(self, backend=self._operand_backend) == other
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({np.array2string(self.buffer, separator=', ')}, '{self._scalar}')"
+
+
+class DiagonalMatrix(StructuredMatrix):
+    """Nothing here takes memory or time in n², unless the result is a dense matrix."""
+
+    __slots__ = ()
+    _layout = packed.Diagonal()
+    _operand_backend = "sparse"
+
+    def stored_indices(self) -> Array:
+        return np.arange(len(self)) * (len(self) + 1)
+
+    def entries(self) -> sparse.Entries:
+        return sparse.without_zeros(self.stored_indices(), self.buffer.copy())
+
+    def _unpacked(self) -> Array:
+        return np.diag(self.buffer)
+
+    def transpose(self) -> Self:
+        return self.copy()
+
+    def trace(self) -> Any:
+        return self._free.sum()
+
+    def matmul(self, other: Any, out: Any = None) -> Any:
+        return self.multiply(other, out) if type(other) is type(self) else super().matmul(other, out)
+
+    def _times_vector(self, x: Array, into: Array | None) -> Array:
+        return on_arrays("multiply", self._free._values, x, self._scalar, into)
+
+
+class SymmetricMatrix(StructuredMatrix):
+    """Stores the upper triangle."""
+
+    __slots__ = ()
+    _layout, _mirror = packed.Upper(gap=0), 1
+
+
+class AntisymmetricMatrix(StructuredMatrix):
+    """Stores the strictly upper triangle."""
+
+    __slots__ = ()
+    _layout, _mirror = packed.Upper(gap=1), -1
+
+
+class UpperMatrix(StructuredMatrix):
+    __slots__ = ()
+    _layout = packed.Upper(gap=0)
+
+
+class StrictlyUpperMatrix(StructuredMatrix):
+    __slots__ = ()
+    _layout = packed.Upper(gap=1)
+
+
+class LowerMatrix(StructuredMatrix):
+    __slots__ = ()
+    _layout = packed.Lower(gap=0)
+
+
+class StrictlyLowerMatrix(StructuredMatrix):
+    __slots__ = ()
+    _layout = packed.Lower(gap=1)

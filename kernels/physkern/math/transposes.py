@@ -1,0 +1,66 @@
+"""Transposes of containers with two axes."""
+
+from typing import Any
+
+import numpy as np
+
+from physkern._arrays import unaliased
+from physkern._jit import PARALLEL_WORK, jit, threaded
+from physkern.math.arithmetic import C
+from physkern.math.scalars import Array
+
+_TILE = 32  # a tile's rows and columns stay in the first-level cache
+
+
+def transposed(a: C, into: Array | None = None) -> C:
+    """A fresh transpose in the backend of `a`. A dense one is written to `into`, if given."""
+    height, width = a._shape
+    if a._indices is not None:
+        return a._new((width, height), a._scalar, *_sparse(a._indices, a._values, height, width))
+    out = np.empty((width, height), a._scalar.dtype) if into is None else into
+    if a._scalar.is_wide or out.size < PARALLEL_WORK:
+        out[...] = a._values.T
+    else:
+        _by_tiles(-(-width // _TILE), _as_bits(unaliased(a._values, out)), _as_bits(out), work=out.size)
+    return a._new(out.shape, a._scalar, None, out)
+
+
+def _as_bits(values: Array) -> Array:
+    """Moving values needs only their size, so one kernel serves many dtypes."""
+    return values if values.itemsize == 16 else values.view(f"u{values.itemsize}")
+
+
+def _sparse(indices: Array, values: Array, height: int, width: int) -> tuple[Array, Array]:
+    if values.dtype == object or width > 8 * len(indices):
+        rows, columns = np.divmod(indices, width)
+        order = np.argsort(columns, kind="stable")
+        return (columns * height + rows)[order], values[order]
+    result = np.empty_like(indices), np.empty_like(values)
+    _sort_by_column(indices, _as_bits(values), height, width, result[0], _as_bits(result[1]))
+    return result
+
+
+@threaded
+def _by_tiles(start: int, stop: int, a: Array, out: Array) -> None:
+    for tile in range(start, stop):
+        for top in range(0, len(a), _TILE):
+            source = a[top : top + _TILE, tile * _TILE : (tile + 1) * _TILE]
+            target = out[tile * _TILE : (tile + 1) * _TILE, top : top + _TILE]
+            for j in range(target.shape[0]):
+                for i in range(target.shape[1]):
+                    target[j, i] = source[i, j]
+
+
+@jit
+def _sort_by_column(
+    indices: Array, values: Any, height: int, width: int, moved_indices: Array, moved_values: Array
+) -> None:
+    places = np.zeros(width + 1, np.int64)
+    for index in indices:
+        places[index % width + 1] += 1
+    for column in range(1, width):
+        places[column] += places[column - 1]
+    for k, index in enumerate(indices):
+        row, column = divmod(index, width)
+        moved_indices[places[column]], moved_values[places[column]] = column * height + row, values[k]
+        places[column] += 1

@@ -1,0 +1,158 @@
+"""Kernels on vectors: cross and wedge products, polar form, and scaling each by its own factor."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from physkern._arrays import unaliased
+from physkern._jit import inline, threaded
+from physkern.math import sparse
+from physkern.math.arithmetic import C, apart, filled, on_arrays, run, wrap
+from physkern.math.container import Container
+from physkern.math.products import by_rows
+from physkern.math.reductions import SAFE_SQUARES, real_parts
+from physkern.math.scalars import Array, Scalar
+from physkern.math.storage import checked_shape
+
+_SMALLEST_SQUARE, _RESCUE = SAFE_SQUARES[8]
+_NO_STARTS = np.empty(0, np.uint64)
+
+
+def cross(a: C, b: Container, into: Array | None) -> C:
+    """The cross products of the vectors along the last axis, which has 3 elements."""
+    if a._indices is None or b._indices is None:
+        return a._like(None, _dense_cross(a.to_dense()._values, b.to_dense()._values, a._scalar, into))
+    wanted = np.add.outer(np.intersect1d(a._indices // 3, b._indices // 3) * 3, np.arange(3))
+    values = _dense_cross(*(sparse.values_at(x.entries(), wanted) for x in (a, b)), a._scalar, None)
+    return a._like(*sparse.without_zeros(wanted.ravel(), values.ravel()))
+
+
+def _dense_cross(a: Array, b: Array, scalar: Scalar, into: Array | None) -> Array:
+    out = np.empty_like(a) if into is None else into
+    run(_cross, scalar, a.size // 3, apart(a, out).ravel(), apart(b, out).ravel(), out.ravel(), work=a.size)
+    return wrap(out, scalar)
+
+
+@threaded
+def _cross(start: int, stop: int, a: Array, b: Array, out: Array) -> None:
+    a, b, out = a[3 * start :], b[3 * start :], out[3 * start :]
+    for k in range(stop - start):
+        x, y, z = 3 * k, 3 * k + 1, 3 * k + 2
+        out[x], out[y], out[z] = (
+            a[y] * b[z] - a[z] * b[y],
+            a[z] * b[x] - a[x] * b[z],
+            a[x] * b[y] - a[y] * b[x],
+        )
+
+
+def wedge(a: C, b: Container, into: Array | None) -> C:
+    """The matrix a[i] b[j] - a[j] b[i] of two vectors."""
+    (n,), scalar = a._shape, a._scalar
+    if a._indices is None or b._indices is None:
+        return a._new(
+            (n, n), scalar, None, _dense_wedge(a.to_dense()._values, b.to_dense()._values, scalar, into)
+        )
+    shape, used = checked_shape((n, n)), np.union1d(a._indices, b._indices)
+    values = _dense_wedge(*(sparse.values_at(x.entries(), used) for x in (a, b)), scalar, None)
+    return a._new(shape, scalar, *sparse.without_zeros(np.add.outer(used * n, used).ravel(), values.ravel()))
+
+
+def _dense_wedge(a: Array, b: Array, scalar: Scalar, into: Array | None) -> Array:
+    out = np.empty((len(a), len(a)), a.dtype) if into is None else into
+    run(_wedge, scalar, len(a), unaliased(a, out), unaliased(b, out), out, work=out.size)
+    return wrap(out, scalar)
+
+
+@threaded
+def _wedge(start: int, stop: int, a: Array, b: Array, out: Array) -> None:
+    for i in range(start, stop):
+        ai, bi, row = a[i], b[i], out[i]
+        for j in range(len(a)):
+            row[j] = ai * b[j] - a[j] * bi
+
+
+def polar(vectors: Container, radii: Array | None, directions: Array | None) -> None:
+    """Fill in the norm of each row of floats, and its stored values over that norm. Either may be None."""
+    values, parts_each = vectors._values, 2 if vectors._scalar.kind == "c" else 1
+    for out in (radii, directions):
+        values = (
+            values if out is None else apart(values, out) if out is directions else unaliased(values, out)
+        )
+    parts = real_parts(values.ravel())
+    nothing = np.empty(0, parts.dtype)
+    units = nothing if directions is None else real_parts(directions.ravel())
+    if vectors._indices is None:
+        count, dim = vectors._shape
+        _polar(
+            count,
+            parts,
+            _NO_STARTS,
+            dim * parts_each,
+            nothing if radii is None else radii,
+            units,
+            work=parts.size,
+        )
+        return
+    rows, starts, _ = by_rows(vectors)
+    occupied = np.empty(len(rows), parts.dtype)
+    _polar(len(rows), parts, starts * parts_each, 0, occupied, units, work=parts.size)
+    if radii is not None:
+        radii.fill(0)
+        radii[rows] = occupied
+
+
+@threaded
+def _polar(start: int, stop: int, parts: Array, starts: Array, dim: int, radii: Array, units: Array) -> None:
+    for k in range(start, stop):
+        first, last = (
+            (starts[k], starts[k + 1]) if len(starts) else (np.uint64(k * dim), np.uint64((k + 1) * dim))
+        )
+        factor, squares = 1.0, _squares(parts, first, last, 1.0)
+        if not _SMALLEST_SQUARE < squares < math.inf:
+            factor = _RESCUE if squares < 1 else 1 / _RESCUE
+            squares = _squares(parts, first, last, factor)
+        root = math.sqrt(squares)
+        if len(radii):
+            radii[k] = root if factor == 1 else root / factor
+        if len(units):
+            for i in range(first, last):
+                units[i] = parts[i] * factor / root if root != 0 else 0.0
+
+
+@inline
+def _squares(parts: Array, first: int, last: int, factor: float) -> float:
+    total = 0.0
+    for i in range(first, last):
+        total += (parts[i] * factor) ** 2
+    return total
+
+
+def scale_each(vectors: C, factors: Array, into: Array | None) -> C:
+    """Row k times factors[k]."""
+    scalar = vectors._scalar
+    if vectors._indices is not None:
+        if scalar.is_integer or np.isfinite(factors).all():
+            spread = factors[vectors._indices // max(vectors._shape[1], 1)]
+            return vectors._with_stored(on_arrays("multiply", vectors._values, spread, scalar), scalar)
+        vectors = filled(vectors)
+    out = np.empty_like(vectors._values) if into is None else into
+    run(
+        _scale_each,
+        scalar,
+        len(out),
+        apart(vectors._values, out),
+        unaliased(factors, out),
+        out,
+        work=out.size,
+    )
+    return vectors._like(None, wrap(out, scalar))
+
+
+@threaded
+def _scale_each(start: int, stop: int, vectors: Array, factors: Any, out: Array) -> None:
+    vectors, factors, out = vectors[start:stop], factors[start:stop], out[start:stop]
+    for k in range(len(out)):
+        factor = factors[k]
+        for axis in range(out.shape[1]):
+            out[k, axis] = vectors[k, axis] * factor
