@@ -1,0 +1,95 @@
+"""Puts numba under the harness's control: a cache that is never stale, and the `fma` build.
+
+numba's own cache ignores edits to a callee in another file, changed globals and compiler options, and its
+index is not safe for concurrent writers. Here each compiled signature is one sealed file, named by all these.
+"""
+
+import itertools
+import os
+import pickle
+import secrets
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+from numba.core import bytecode, caching, dispatcher, serialize
+
+from kernelproof import sources
+from kernelproof.files import fingerprint, read_sealed, write_sealed
+from kernelproof.reach import Reach
+
+FASTMATH = "KERNELPROOF_FASTMATH"
+
+compiled: list[Any] = []  # the results that this process compiled for the suite, rather than loaded
+
+
+class Cache(caching.NullCache):
+    """Stands in for numba's cache on one function."""
+
+    # Where the suite's code and the harness's own are kept. None keeps nothing.
+    folders: Callable[[], tuple[Path, Path]] | None = None
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self._is_harness = sources.is_harness(function.py_func.__code__.co_filename)
+        self._paths: dict[Any, Path] = {}
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if Cache.folders is None:
+            return None
+        key = fingerprint(
+            Reach(self._function).fingerprint(),
+            sources.stamp(self._function.py_func.__code__.co_filename),
+            [repr(signature), context.codegen().magic_tuple(), numba.__version__, llvmlite.__version__],
+            {name: value for name, value in os.environ.items() if _shapes_code(name)},
+        )
+        path = self._paths[signature] = Cache.folders()[self._is_harness] / f"{key}.bin"
+        content = read_sealed(path)
+        if content is None:
+            return None
+        context.refresh()
+        return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(content))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not self._is_harness:
+            compiled.append(result)
+        portable = not (result.library.has_dynamic_globals or result.lifted or result.objectmode)
+        if signature in self._paths and portable:
+            try:
+                write_sealed(self._paths[signature], serialize.dumps(result._reduce()))
+            except (OSError, TypeError, pickle.PicklingError) as error:
+                warnings.warn(f"{result.fndesc.qualname} is not cached: {error}", stacklevel=1)
+
+
+def install(folders: Callable[[], tuple[Path, Path]] | None) -> None:
+    """Cache every local numba function that is defined from now on, and every other that asks for it."""
+    Cache.folders = folders
+    dispatcher.Dispatcher.__init__ = _init
+    dispatcher.Dispatcher.enable_caching = _enable_caching
+    # Symbols carry this counter. Code from two processes must not clash when a third loads both.
+    bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+
+
+_numba_init = dispatcher.Dispatcher.__init__
+
+
+def _init(self: Any, py_func: Any, *args: Any, **options: Any) -> None:
+    _numba_init(self, py_func, *args, **options)
+    file = py_func.__code__.co_filename
+    if sources.is_harness(file) or py_func.__module__ is None or py_func.__module__.startswith("numba."):
+        return
+    if flags := os.environ.get(FASTMATH):
+        self.targetoptions["fastmath"] = self.targetoptions.get("fastmath") or set(flags.split(","))
+    if sources.is_local(file):
+        _enable_caching(self)
+
+
+def _enable_caching(self: Any) -> None:
+    self._cache = Cache(self)
+
+
+def _shapes_code(variable: str) -> bool:
+    return variable.startswith("NUMBA_") and variable not in ("NUMBA_NUM_THREADS", "NUMBA_CACHE_DIR")

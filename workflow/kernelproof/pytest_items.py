@@ -1,0 +1,87 @@
+"""A suite and its cases as pytest nodes, judged by the same code as in the workflow."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import pytest
+
+from kernelproof import compiler, sources, suite
+from kernelproof.errors import UsageError, describe
+from kernelproof.files import fingerprint
+from kernelproof.ranks import Stranded
+from kernelproof.rows import PASS, Row, settle
+
+KEPT_CACHES = 30
+
+
+class SuiteModule(pytest.Module):
+    def collect(self) -> Iterator["CaseItem"]:
+        root = _take_over_numba(self.config)
+        try:
+            loaded = suite.load(self.path, root)
+        except UsageError as error:
+            raise self.CollectError(str(error)) from None
+        for check in loaded.checks:
+            rows: dict[str, list[Row]] = {}
+            for case in check.cases:
+                yield CaseItem.from_parent(self, name=case.id, case=case, rows=rows)
+
+    def setup(self) -> None:
+        suite.activate(self.path.parent)
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, case: Any, rows: dict[str, list[Row]], **options: Any) -> None:
+        super().__init__(**options)
+        self.case, self.rows = case, rows  # `rows` is shared by the cases of a check
+
+    def runtest(self) -> None:
+        from kernelproof.answer import prepare
+        from kernelproof.data import Data
+        from kernelproof.trial import run_case
+
+        case = self.case
+        try:
+            answer = prepare(case, Data(self.config.getoption("kernelproof_seed"), case.id))
+            rows = self.rows[case.name] = run_case(case, answer).rows
+        except Stranded as failure:
+            from mpi4py import MPI
+
+            self.config.pluginmanager.get_plugin("capturemanager").suspend_global_capture()  # type: ignore[union-attr]
+            print(f"\nERROR {case.id} on rank {MPI.COMM_WORLD.rank}: {failure}", file=sys.stderr, flush=True)
+            MPI.COMM_WORLD.Abort(1)
+        except UsageError as error:
+            pytest.fail(f"ERROR {describe(error)}", pytrace=False)
+        if len(self.rows) == len(case.check.cases):
+            settle(row for rows in self.rows.values() for row in rows)
+        if problems := [f"{row.status} {row.message}" for row in rows if row.status != PASS]:
+            pytest.fail("\n".join(problems[:10]), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.case.check.origin[1] - 1, self.name
+
+
+@cache
+def _take_over_numba(config: pytest.Config) -> Path:
+    """Keep compiled code in pytest's cache, in one folder for each state of the sources."""
+    scratch = tempfile.TemporaryDirectory()
+    config.add_cleanup(scratch.cleanup)
+    numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = scratch.name  # for @vectorize and @cfunc
+    root = config.cache.mkdir("kernelproof") if hasattr(config, "cache") else Path(scratch.name)
+    for old in sorted(root.glob("suite-*"), key=lambda folder: folder.stat().st_mtime)[:-KEPT_CACHES]:
+        shutil.rmtree(old, ignore_errors=True)
+
+    @cache
+    def folders(_modules: int) -> tuple[Path, Path]:
+        stamps = {path: stamp for path, stamp in sources.used().items() if not sources.is_harness(path)}
+        return root / f"suite-{fingerprint(stamps)}", root / "harness"
+
+    compiler.install(lambda: folders(len(sys.modules)))
+    return root
