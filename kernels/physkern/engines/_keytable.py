@@ -5,7 +5,14 @@ hash, its tag, above `id + 1`, or 0 when it is empty. The tag alone fixes a key'
 growing and deleting seldom read `nodes`.
 """
 
+from functools import partial
+from typing import Any
+
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from physkern._jit import inline, jit, threaded
@@ -14,17 +21,12 @@ Ints = NDArray[np.int64]
 
 NONE = -1
 MAX_ENTRIES = 1 << 30
-_LOW = (1 << 32) - 1
+_AHEAD = 12
 
 
 @inline
-def _tag(keys: Ints, row: int) -> int:
-    state = np.uint64(0)
-    for k in range(keys.shape[1]):
-        if keys[row, k] != NONE:
-            state = (state + np.uint64(keys[row, k]) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-            state = (state ^ (state >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
-    return np.int64(state >> np.uint64(33))  # type: ignore[return-value]
+def _entry(content: int) -> int:
+    return (content & 0xFFFFFFFF) - 1
 
 
 @inline
@@ -37,46 +39,75 @@ def _next(table: Ints, slot: int) -> int:
     return (slot + 1) & (len(table) - 1)
 
 
-@inline
-def _same(nodes: Ints, entry: int, keys: Ints, row: int) -> bool:
-    same = True
-    for k in range(keys.shape[1]):
-        same &= nodes[entry, k] == keys[row, k]
-    return same
+@intrinsic
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
+    """Start loading `array.flat[index]` into the cache. The index need not be valid."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # for reading, into every level, as data
+        operands = [builder.bitcast(address, cgutils.voidptr_t), *hints]
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
+
+    return numba.void(array, index), generate
 
 
 @inline
-def _probe(table: Ints, nodes: Ints, keys: Ints, row: int, tag: int) -> int:
+def _hash_all(keys: Ints, tags: Ints) -> None:
+    for row in range(len(keys)):
+        state = np.uint64(0)
+        for k in range(keys.shape[1]):
+            if keys[row, k] != NONE:
+                state = (state + np.uint64(keys[row, k]) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+                state = (state ^ (state >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+        tags[row] = state >> np.uint64(33)
+
+
+@partial(
+    jit, forceinline=True, _nrt=False
+)  # counting references to the arrays would cost more than the probe
+def _probe(table: Ints, nodes: Ints, keys: Ints, tags: Ints, row: int) -> int:
     """The slot that holds `keys[row]`, or else the empty slot where it belongs."""
-    slot = _home(table, tag)
+    # A large table misses the cache twice for each key, so both loads start well before its turn.
+    last, width = len(keys) - 1, keys.shape[1]
+    _prefetch(table, _home(table, tags[min(row + 2 * _AHEAD, last)]))
+    _prefetch(nodes, _entry(table[_home(table, tags[min(row + _AHEAD, last)])]) * width)
+    slot = _home(table, tags[row])
     while table[slot] != 0:
-        if table[slot] >> 32 == tag and _same(nodes, (table[slot] & _LOW) - 1, keys, row):
-            break
+        if table[slot] >> 32 == tags[row]:
+            differences = 0
+            for k in range(width):
+                differences |= nodes[_entry(table[slot]), k] ^ keys[row, k]
+            if differences == 0:
+                break
         slot = _next(table, slot)
     return slot
 
 
 @threaded
 def find(start: int, stop: int, table: Ints, nodes: Ints, keys: Ints, ids: Ints) -> None:
-    """Write each key's id to `ids`, or NONE."""
-    for row in range(start, stop):
-        ids[row] = (table[_probe(table, nodes, keys, row, _tag(keys, row))] & _LOW) - 1
+    """Write each key's id to `ids`, or NONE. Here as below, `ids` holds a key's tag until its turn."""
+    keys, ids = keys[start:stop], ids[start:stop]
+    _hash_all(keys, ids)
+    for row in range(len(keys)):
+        ids[row] = _entry(table[_probe(table, nodes, keys, ids, row)])
 
 
 @jit
 def insert(table: Ints, nodes: Ints, keys: Ints, ids: Ints, spare: Ints, end: int) -> int:
     """Give each new key an id, first from `spare` and then from `end` upward. Returns how many were new."""
     added = 0
+    _hash_all(keys, ids)
     for row in range(len(keys)):
-        tag = _tag(keys, row)
-        slot = _probe(table, nodes, keys, row, tag)
+        slot = _probe(table, nodes, keys, ids, row)
         if table[slot] == 0:
             entry = spare[added] if added < len(spare) else end + added - len(spare)
             added += 1
-            table[slot] = tag << 32 | (entry + 1)
+            table[slot] = ids[row] << 32 | (entry + 1)
             for k in range(keys.shape[1]):
                 nodes[entry, k] = keys[row, k]
-        ids[row] = (table[slot] & _LOW) - 1
+        ids[row] = _entry(table[slot])
     return added
 
 
@@ -84,9 +115,10 @@ def insert(table: Ints, nodes: Ints, keys: Ints, ids: Ints, spare: Ints, end: in
 def remove(table: Ints, nodes: Ints, keys: Ints, ids: Ints) -> None:
     """Delete the keys in turn, and write the id that each had to `ids`, or NONE."""
     mask = len(table) - 1
+    _hash_all(keys, ids)
     for row in range(len(keys)):
-        hole = _probe(table, nodes, keys, row, _tag(keys, row))
-        ids[row] = (table[hole] & _LOW) - 1
+        hole = _probe(table, nodes, keys, ids, row)
+        ids[row] = _entry(table[hole])
         if table[hole] == 0:
             continue
         nodes[ids[row], 0] = NONE

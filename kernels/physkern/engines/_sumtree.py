@@ -1,5 +1,6 @@
-"""A binary tree of sums. Node 1 is the root, node k has children 2k and 2k + 1, and the leaves are the weights.
+"""A binary tree of sums, whose leaves are the weights.
 
+Node 1 is the root, and node k has children 2k and 2k + 1.
 Tickets are numbered from 0, and each leaf in turn owns as many as its weight.
 """
 

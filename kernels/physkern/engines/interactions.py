@@ -96,14 +96,14 @@ class Interactions(MutableMapping[Sequence[int], Any]):
         return ids
 
     def remove(self, keys: ArrayLike) -> Ints:
-        """Remove m keys of shape (m, arity) in turn. Returns the ids they had, with -1 for each absent one."""
+        """Remove m keys of shape (m, arity) in turn. Returns the ids they had, or -1 where absent."""
         rows = self._checked_keys(keys)
         if rows.shape[1] > self._nodes.shape[1]:
             return np.full(len(rows), NONE, np.int64)
         return self._remove(self._padded(rows))
 
     def prune(self, n_objects: int) -> tuple[Ints, NDArray[Any]]:
-        """Remove, by ascending id, every entry with a node >= `n_objects`. Returns their nodes and payloads."""
+        """Remove, by ascending id, every entry with a node >= `n_objects`. Returns (nodes, payloads)."""
         n_objects = integer("n_objects", n_objects)
         nodes = self._nodes[: self._end]
         beyond = np.logical_or.reduce([column >= n_objects for column in nodes.T])

@@ -16,11 +16,11 @@ from ._sumtree import Ints
 class WeightedSelector:
     """Non-negative integer weights, with a total below 2⁶³. Update and selection each cost O(log n).
 
-    Tickets are numbered from 0, and each index in turn owns as many of them as its weight. So a uniform ticket
-    below `total` selects an index in proportion to its weight.
+    Tickets are numbered from 0, and each index in turn owns as many of them as its weight. So a uniform
+    ticket below `total` selects an index in proportion to its weight.
 
-    With `comm`, each rank passes and keeps its own run of the weights, in rank order. Indices and tickets stay
-    global. Every rank must then make each call, though with arguments of its own.
+    With `comm`, each rank passes and keeps its own run of the weights, in rank order. Indices and tickets
+    stay global. Every rank must then make each call, though with arguments of its own.
     """
 
     def __init__(self, weights: ArrayLike, *, comm: Comm | None = None) -> None:
@@ -70,7 +70,7 @@ class WeightedSelector:
         return indices.reshape(asked.shape)
 
     def update(self, indices: ArrayLike, weights: ArrayLike) -> None:
-        """Set the weights at `indices`, both of shape (m,), in turn. With `comm`, rank 0's changes go first."""
+        """Set the weights at `indices`, both of shape (m,), in turn. With `comm`, ranks go in order."""
         with together(self._comm):
             where, new = naturals(indices, "indices"), naturals(weights, "weights")
             check_shape("indices", where, (None,))

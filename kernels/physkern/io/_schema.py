@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
-
-T = TypeVar("T")
+import orjson
 
 VERSION = 2
 Version = Literal[2]
@@ -35,7 +34,7 @@ def at(place: str) -> Iterator[None]:
         raise refusal(place, error) from None
 
 
-def decode(text: bytes, schema: type[T]) -> T:
+def decode(text: bytes, schema: Any) -> Any:
     """Parse a whole document, and refuse unknown, missing, null and duplicate members."""
     document = parse(text, schema)
     # msgspec lets the last of two equal names win. Each member has one colon, so a document that lost none
@@ -46,7 +45,7 @@ def decode(text: bytes, schema: type[T]) -> T:
     return document
 
 
-def parse(text: bytes, schema: type[T]) -> T:
+def parse(text: bytes, schema: Any) -> Any:
     """`decode` without the search for duplicates."""
     try:
         return msgspec.json.decode(text, type=schema)
@@ -55,6 +54,14 @@ def parse(text: bytes, schema: type[T]) -> T:
             raise
     except ValueError as error:
         _diagnose(text)
+        raise refusal("$", error) from None
+
+
+def serialize(tree: Any) -> bytes:
+    """JSON of dicts, lists, contiguous arrays and `orjson.Fragment`s. The caller must rule out NaN."""
+    try:
+        return orjson.dumps(tree, option=orjson.OPT_SERIALIZE_NUMPY)
+    except orjson.JSONEncodeError as error:  # a lone surrogate in a label
         raise refusal("$", error) from None
 
 
@@ -67,7 +74,9 @@ def _diagnose(text: bytes) -> None:
     try:
         # Numbers are of no interest, so they become their lengths. That leaves tuples for objects, and bytes
         # for NaN and Infinity.
-        tree = json.loads(text, object_pairs_hook=tuple, parse_constant=str.encode, parse_int=len, parse_float=len)
+        tree = json.loads(
+            text, object_pairs_hook=tuple, parse_constant=str.encode, parse_int=len, parse_float=len
+        )
     except json.JSONDecodeError as error:
         raise refusal(f"line {error.lineno}, column {error.colno}", f"not JSON: {error.msg}") from None
     except UnicodeDecodeError as error:

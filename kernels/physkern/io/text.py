@@ -6,12 +6,11 @@ import re
 from typing import Any
 
 import msgspec
-import orjson
 
 from physkern.mpi import Comm
 
 from ._kinds import READERS, WRITERS
-from ._schema import parse, refusal
+from ._schema import parse, refusal, serialize
 
 
 def loads(text: str | bytes, cls: type | None = None) -> Any:
@@ -33,8 +32,8 @@ def loads(text: str | bytes, cls: type | None = None) -> Any:
 def dumps(obj: Any, *, comm: Comm | None = None) -> Any:
     """The document of `obj`, as a string. A non-finite value raises a ValueError.
 
-    With `comm`, `obj` is this rank's rows of a container or array, or None if it has none. Each rank formats
-    its own; rank 0 gets the whole document and the others get None.
+    With `comm`, `obj` is this rank's rows of an array, a container or Attributes. Each rank formats its
+    own; rank 0 gets the whole document and the others get None.
     """
     document = encode(obj, comm)
     return None if document is None else document.decode()
@@ -43,7 +42,7 @@ def dumps(obj: Any, *, comm: Comm | None = None) -> Any:
 def encode(obj: Any, comm: Comm | None) -> bytes | None:
     """`dumps` as UTF-8 bytes."""
     tree = _resolve(_writer(obj))(obj) if comm is None else _resolve("distributed:write")(obj, comm)
-    return None if tree is None else orjson.dumps(tree, option=orjson.OPT_SERIALIZE_NUMPY)
+    return None if tree is None else serialize(tree)
 
 
 def _utf8(text: str | bytes) -> bytes:

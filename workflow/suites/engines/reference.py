@@ -120,7 +120,7 @@ def owners(weights, tickets, exclude=None):
 
 
 def selections(weights, updates, excluded):
-    """Before and after each round of updates: every ticket's owner, and two past the end, for each exclusion."""
+    """After each round of updates, for each exclusion: the owner of every ticket, and of two more."""
     weights, log = weights.tolist(), {"owners": [], "totals": [], "weights": []}
     for changes in [[], *updates]:
         for index, weight in changes:

@@ -3,7 +3,16 @@
 import numpy as np
 
 F32 = ["0.0", "-0.0", "1e-45", "1.17549435e-38", "-3.4028235e38", "0.33333334", "7.038531e-26", "1.25"]
-F64 = ["0.0", "-0.0", "5e-324", "2.2250738585072014e-308", "-1.7976931348623157e308", "0.3333333333333333", "1e23", "1.25"]
+F64 = [
+    "0.0",
+    "-0.0",
+    "5e-324",
+    "2.2250738585072014e-308",
+    "-1.7976931348623157e308",
+    "0.3333333333333333",
+    "1e23",
+    "1.25",
+]
 
 INTEGER_RANGES = {
     "i8": (-128, 127),
@@ -43,7 +52,9 @@ def storage(backend, scalar, shape, elements, kind="tensor"):
     if backend == "dense":
         return f'{{"kind":"{kind}",{head},"data":[{",".join(elements)}]}}'
     stored = {k: element for k, element in enumerate(elements) if element.strip("[], -0.")}
-    return f'{{"kind":"{kind}_sparse",{head},"indices":{list(stored)},"values":[{",".join(stored.values())}]}}'
+    return (
+        f'{{"kind":"{kind}_sparse",{head},"indices":{list(stored)},"values":[{",".join(stored.values())}]}}'
+    )
 
 
 def document(backend, scalar, shape, elements):
@@ -62,10 +73,16 @@ def random_elements(data, scalar, n):
         size = {"f32": 4, "f64": 8}[scalar]
         floats = np.frombuffer(data.rng.bytes(n * size), f"f{size}")
         values = np.where(np.isfinite(floats), floats, 1).tolist()
-    return [repr(value if keep else type(value)()) for value, keep in zip(values, data.rng.integers(0, 3, n), strict=True)]
+    return [
+        repr(value if keep else type(value)())
+        for value, keep in zip(values, data.rng.integers(0, 3, n), strict=True)
+    ]
 
 
-DENSE = '{"backend":"dense","tensor":{"kind":"tensor","version":2,"scalar":"f64","shape":[2,2],"data":[1.5,0,-2,4]}}'
+DENSE = (
+    '{"backend":"dense","tensor":{"kind":"tensor","version":2,"scalar":"f64",'
+    '"shape":[2,2],"data":[1.5,0,-2,4]}}'
+)
 SPARSE = (
     '{"backend":"sparse","tensor":{"kind":"tensor_sparse","version":2,"scalar":"u8","shape":[2,3],'
     '"indices":[1,5],"values":[7,9]}}'
@@ -77,7 +94,9 @@ CORE = (
     f'{{"id":3,"label":"codes","scalar":"u8","payload":{SPARSE}}}]}}'
 )
 EMPTY_CORE = '{"kind":"attrs_core","version":2,"n_objects":null,"num_attrs":0,"slot_count":0,"attrs":[]}'
-OBJECT = f'{{"kind":"phys_obj","version":2,"meta":{{"id":17,"label":"gas","comment":"at rest"}},"core":{CORE}}}'
+OBJECT = (
+    f'{{"kind":"phys_obj","version":2,"meta":{{"id":17,"label":"gas","comment":"at rest"}},"core":{CORE}}}'
+)
 LATTICE = (
     '{"geometry":{"shape":[2,3],"boundary":"periodic","spacing":[0.5,2.0]},"values":[1,2,3,4,5,-6],'
     '"initialization_rng":{"seed":17,"method":"indexed_split_mix64"}}'

@@ -29,7 +29,9 @@ def number(digits, scalar):
 def with_numbers(value, scalar=None):
     if isinstance(value, dict):
         holds_elements = ("data", "values")
-        return {k: with_numbers(v, value.get("scalar") if k in holds_elements else None) for k, v in value.items()}
+        return {
+            k: with_numbers(v, value.get("scalar") if k in holds_elements else None) for k, v in value.items()
+        }
     if isinstance(value, list):
         return [with_numbers(item, scalar) for item in value]
     return number(value, scalar) if isinstance(value, Digits) else value
@@ -41,7 +43,9 @@ def without_duplicates(members):
 
 
 def tree(text):
-    return with_numbers(json.loads(text, parse_int=Digits, parse_float=Digits, object_pairs_hook=without_duplicates))
+    return with_numbers(
+        json.loads(text, parse_int=Digits, parse_float=Digits, object_pairs_hook=without_duplicates)
+    )
 
 
 def canonical(text):

@@ -1,0 +1,4 @@
+"""Reading and writing JSON, version 2."""
+
+from checks_documents import *  # noqa: F403
+from checks_refusals import *  # noqa: F403
