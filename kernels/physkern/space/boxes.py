@@ -62,9 +62,9 @@ class Box:
     ) -> None:
         """Moves the positions `r`, of shape (dim,) or (n, dim), into the box, in place.
 
-        A component of the velocities `v` changes sign once for each wall that it bounced off. `flips` receives
-        whether it did so an odd number of times. Particles that are not `alive`, or are `rigid`, stay as they
-        are. With `comm`, each rank passes its own particles, and bad input on one raises on all.
+        A component of the velocities `v` changes sign once for each wall that it bounced off. `flips`
+        receives whether it did so an odd number of times. Particles that are not `alive`, or are `rigid`,
+        stay as they are. With `comm`, each rank passes its own particles, and bad input on one raises on all.
         """
         with together(comm):
             walls = self._check_arrays(r, v, flips)

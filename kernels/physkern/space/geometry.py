@@ -102,7 +102,7 @@ class Geometry:
         return sites[..., None] // self._strides() % self.shape
 
     def neighbors(self, site: ArrayLike | None = None) -> NDArray[np.int64]:
-        """The sites (..., 2 ndim) one step away: +1 then -1 on axis 0, and so on. By default, of every site."""
+        """The sites (..., 2 ndim) one step away: +1 then -1 on axis 0, and so on. None is every site."""
         sites = np.arange(self.size) if site is None else _signed("site", np.asarray(site))
         coordinates = self.coordinates(sites)
         result = np.empty((*sites.shape, 2 * self.ndim), np.int64)

@@ -87,8 +87,8 @@ def _fill_own_rows(out: Field, u: Field, weights: PerAxis, boundary: str, comm: 
 def _start_halo_exchange(u: Field, bounds: list[int], boundary: str, comm: Comm) -> tuple[Field, list[Any]]:
     """The rows just below and above this rank's, valid once the requests are done.
 
-    Rank k has the rows from `bounds[k]` to `bounds[k + 1]`. A halo's owner need not be the next rank: that one
-    may have no rows, and the boundary can lead anywhere.
+    Rank k has the rows from `bounds[k]` to `bounds[k + 1]`. A halo's owner need not be the next rank,
+    which may have no rows, and the boundary can lead anywhere.
     """
     halos = np.zeros((2, 1, *u.shape[1:]), u.dtype)
     requests = []
@@ -108,40 +108,31 @@ def _start_halo_exchange(u: Field, bounds: list[int], boundary: str, comm: Comm)
 def _fill_rows(out: Field, u: Field, first: int, last: int, weights: PerAxis, boundary: str) -> None:
     if first >= last or u.size == 0:
         return
-    # The two parts of a complex number are just more components.
-    flat_out, flat_u = (array.reshape(-1).view(weights[0].dtype) for array in (out, u))
-    flat_u.flags.writeable = False  # one compiled signature, whether the caller's array is writeable or not
     shape = u.shape[: len(weights)]
-    strides = tuple(flat_u.size // math.prod(shape[: axis + 1]) for axis in range(len(shape)))
-    axes = list(zip(shape, strides, strict=True))
-    off_start = tuple(map_index(-1, n, boundary) * stride for n, stride in axes)
-    off_end = tuple((map_index(n, n, boundary) - (n - 1)) * stride for n, stride in axes)
+    # The two parts of a complex number are just more components.
+    real = u.reshape(*shape, -1).view(weights[0].dtype)
+    real.flags.writeable = False  # one compiled signature, whether the caller's array is writeable or not
+    strides = [math.prod(real.shape[axis + 1 :]) for axis in range(len(shape))]
+    off_start = [map_index(-1, n, boundary) for n in shape]
+    off_end = [map_index(n, n, boundary) - (n - 1) for n in shape]
+    jumps = np.array([[1] * len(shape), off_start, off_end]) * strides
     count, offset = (last - first) * strides[0], first * strides[0]
-    _stencil(count, offset, flat_out, flat_u, shape, strides, off_start, off_end, weights, work=count // 2)
+    _stencil(count, offset, out.reshape(-1).view(real.dtype), real, jumps, *weights, work=count // 2)
 
 
 @threaded
-def _stencil(
-    start: int,
-    stop: int,
-    offset: int,
-    out: Field,
-    u: Field,
-    shape: PerAxis,
-    strides: PerAxis,
-    off_start: PerAxis,
-    off_end: PerAxis,
-    weights: PerAxis,
-) -> None:
+def _stencil(start: int, stop: int, offset: int, out: Field, field: Field, jumps: Field, *weights: Any) -> None:
     """Fills flat elements, in stretches within which every neighbour is a fixed number of elements away.
 
-    `off_start` and `off_end` are those numbers for a step off either end of each axis.
+    `jumps` (3, axes) holds those numbers for a step inside each axis, off its start and off its end.
     """
     start, stop = start + offset, stop + offset
+    u, shape = field.reshape(field.size), field.shape[:-1]
+    strides, off_start, off_end = jumps[0], jumps[1], jumps[2]
     last = len(shape) - 1
     site = strides[last]
     length = shape[last] * site
-    down, up = off_start, off_end
+    down = up = shape  # any tuple of one integer per axis
     for line in range(start // length, (stop + length - 1) // length):
         rest = line
         for axis in range(last - 1, -1, -1):
