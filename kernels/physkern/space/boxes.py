@@ -47,6 +47,10 @@ class Box:
     def lengths(self) -> Floats:
         return self.hi - self.lo
 
+    @property
+    def periodic(self) -> bool:
+        return self._kind == PERIODIC
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.lo.tolist()}, {self.hi.tolist()})"
 

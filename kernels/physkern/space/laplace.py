@@ -121,7 +121,9 @@ def _fill_rows(out: Field, u: Field, first: int, last: int, weights: PerAxis, bo
 
 
 @threaded
-def _stencil(start: int, stop: int, offset: int, out: Field, field: Field, jumps: Field, *weights: Any) -> None:
+def _stencil(
+    start: int, stop: int, offset: int, out: Field, field: Field, jumps: Field, *weights: Any
+) -> None:
     """Fills flat elements, in stretches within which every neighbour is a fixed number of elements away.
 
     `jumps` (3, axes) holds those numbers for a step inside each axis, off its start and off its end.

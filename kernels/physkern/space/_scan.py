@@ -1,0 +1,238 @@
+"""Measures the distances between the particles of adjacent cells, and lists the pairs within range.
+
+The scan runs twice: to count, and then to write into an array of just that size. Particles are taken in blocks
+that depend on their number alone, so the order of the pairs does not depend on the threads.
+"""
+
+import numpy as np
+from numba import uint64
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from physkern._jit import inline, jit, threaded
+from physkern.space._cells import Floats, Grid, Ints
+
+BATCH = 64  # a particle meets this many candidates at once; the outcome is one bit each
+REMEMBERED_BATCHES = 6  # per particle. Writing measures only the others again, which bounds the memory.
+MAX_BLOCKS = 64
+STEPS_PER_PARTICLE = 32
+
+
+class Scan:
+    """The pairs in the same or adjacent cells with `low < distance² < high`.
+
+    `columns` (dim, n) and `ids` (n) are in the grid's order. `box` has a length of 0 for an open axis.
+    """
+
+    def __init__(self, grid: Grid, columns: Floats, ids: Ints, box: Floats, low: float, high: float) -> None:
+        n = len(ids)
+        blocks = min(MAX_BLOCKS, -(-n // BATCH))
+        # Each thread gets blocks from all over the grid, and so its share of any dense region.
+        schedule = np.argsort(np.arange(blocks) % 8, kind="stable")
+        memo = np.empty((blocks, -(-n // max(blocks, 1)) * REMEMBERED_BATCHES), np.uint64)
+        self._counts = np.zeros(blocks, np.int64)
+        self._arguments = (schedule, grid.starts, grid.keys, grid.extents, columns, ids, box, low, high, memo)
+        self._work = n * STEPS_PER_PARTICLE
+        _scan(blocks, *self._arguments, self._counts, np.empty(0, np.int64), work=self._work)
+        self.count = int(self._counts.sum())
+
+    def pairs(self) -> Ints:
+        pairs = np.empty((self.count, 2), np.int64)
+        if self.count:
+            offsets = np.cumsum(self._counts) - self._counts
+            _scan(len(offsets), *self._arguments, offsets, pairs.reshape(-1), work=self._work)
+        return pairs
+
+
+@threaded
+def _scan(
+    start: int,
+    stop: int,
+    schedule: Ints,
+    starts: Ints,
+    keys: Ints,
+    extents: Ints,
+    columns: Floats,
+    ids: Ints,
+    box: Floats,
+    low: float,
+    high: float,
+    memo: NDArray[np.uint64],
+    cursors: Ints,
+    pairs: Ints,
+) -> None:
+    """Advances each block's cursor by its number of pairs, and writes them there unless `pairs` is empty."""
+    dim, n = columns.shape
+    writing = len(pairs) > 0
+    rows = 3 ** (len(extents) - 1) // 2 + 1
+    runs, hints = np.empty((2 * rows, 2), np.int64), np.zeros(2 * rows, np.int64)
+    place = np.empty(len(extents), np.int64)
+    members, batch, squares = np.zeros(BATCH, np.int64), np.zeros((dim, BATCH)), np.empty(BATCH)
+    wraps = np.zeros(dim)
+    for block in schedule[start:stop]:
+        first, last = n * block // len(schedule), n * (block + 1) // len(schedule)
+        cursor, used = cursors[block], 0
+        for cell in range(_first_at_least(starts, first + 1, 0) - 1, _first_at_least(starts, last, 0)):
+            begin, end = max(first, starts[cell]), min(last, starts[cell + 1])
+            count = _adjacent_runs(cell, starts, keys, extents, box[0] > 0, place, hints, runs)
+            runs[0, 0] = begin + 1
+            run, seen = 0, 0
+            while run < count:
+                run, size = _next_batch(runs, run, count, members)
+                if size == 0:
+                    break
+                if not writing or used + end - begin > memo.shape[1]:
+                    _gather(columns, begin, end, members, size, box, batch, wraps)
+                if writing:
+                    for k in range(size):
+                        members[k] = ids[uint64(members[k])]
+                for i in range(begin, end):
+                    # The candidates start with the cell's own particles, and i takes only the later ones.
+                    skip = max(i - begin - seen, 0)
+                    if skip >= size:
+                        break
+                    if writing and used < memo.shape[1]:
+                        bits = memo[block, used]
+                    else:
+                        bits = _in_range(columns, i, batch, wraps, squares, low, high)
+                        bits &= ~uint64(0) >> uint64(BATCH - size + skip) << uint64(skip)
+                        if used < memo.shape[1]:
+                            memo[block, used] = bits
+                    used += 1
+                    cursor = _write(pairs, cursor, ids[i], members, bits) if writing else cursor + _ones(bits)
+                seen += size
+        cursors[block] = cursor
+
+
+@jit
+def _adjacent_runs(
+    cell: int, starts: Ints, keys: Ints, extents: Ints, periodic: bool, place: Ints, hints: Ints, runs: Ints
+) -> int:
+    """Fills `runs` with the ranges of particles in `cell` and half of its adjacent cells. Returns how many.
+
+    Of two opposite directions only one is taken, so two cells meet once. The first run starts with `cell`.
+    Cells along the last axis have consecutive keys, so each row of three is one run, or two where it wraps.
+    """
+    rest = keys[cell]
+    for axis in range(len(extents) - 1, -1, -1):
+        rest, place[axis] = divmod(rest, extents[axis])
+    z, depth = place[-1], extents[-1]
+    count = 0
+    for row in range(len(hints) // 2):
+        key = _row_key(row, place, extents, periodic)
+        if key < 0:
+            continue
+        lo, hi = z - 1 if row else z, z + 1
+        pieces = 2 if periodic and depth > 1 and (lo < 0 or hi == depth) else 1
+        for piece in range(pieces):
+            if piece:
+                lo = hi = depth - 1 if lo < 0 else 0
+            a = b = hints[2 * row + piece] = _first_at_least(keys, key + max(lo, 0), hints[2 * row + piece])
+            while b < len(keys) and keys[b] <= key + min(hi, depth - 1):
+                b += 1
+            runs[count, 0], runs[count, 1] = starts[a], starts[b]
+            count += b > a
+    return count
+
+
+@inline
+def _row_key(row: int, place: Ints, extents: Ints, periodic: bool) -> int:
+    """The key at which an adjacent row of cells starts, or -1 if it is off the grid.
+
+    The digits of `row` in balanced ternary are its steps from `place`, so rows from 0 up are one of each
+    opposite two.
+    """
+    key, stride = 0, extents[-1]
+    for axis in range(len(extents) - 2, -1, -1):
+        row, digit = divmod(row + 1, 3)
+        c = place[axis] + digit - 1
+        if not 0 <= c < extents[axis]:
+            if not periodic:
+                return -1
+            c = extents[axis] - 1 if c < 0 else 0
+        key, stride = key + c * stride, stride * extents[axis]
+    return key
+
+
+@inline
+def _first_at_least(rising: Ints, target: int, hint: int) -> int:
+    """Where `target` would go in `rising`. Quick if that is a little after `hint`."""
+    lo, hi = 0, len(rising)
+    if hint + 8 < hi and target <= rising[hint + 8] and (hint == 0 or rising[hint - 1] < target):
+        lo = hint
+        for k in range(8):
+            lo += rising[uint64(hint + k)] < target
+        return lo
+    while lo < hi:
+        middle = (lo + hi) >> 1
+        lo, hi = (middle + 1, hi) if rising[middle] < target else (lo, middle)
+    return lo
+
+
+@inline
+def _next_batch(runs: Ints, run: int, count: int, members: Ints) -> tuple[int, int]:
+    """Moves particles from `runs[run:count]` to `members`. Returns the first unfinished run, and how many."""
+    size = 0
+    while run < count and size < BATCH:
+        first = runs[run, 0]
+        taken = min(runs[run, 1] - first, BATCH - size)
+        for k in range(taken):
+            members[uint64(size + k)] = first + k
+        size += taken
+        runs[run, 0] += taken
+        run += first + taken == runs[run, 1]
+    return run, size
+
+
+@inline
+def _gather(
+    columns: Floats, begin: int, end: int, members: Ints, size: int, box: Floats, batch: Floats, wraps: Floats
+) -> None:
+    """Copies the members' coordinates to `batch`. `wraps` gets the box's length where images can matter."""
+    for axis in range(len(box)):
+        origin, quarter, far = columns[axis, begin], box[axis] / 4, False
+        for k in range(size):
+            x = batch[axis, k] = columns[axis, uint64(members[k])]
+            far |= abs(x - origin) >= quarter
+        for i in range(begin, end):
+            far |= abs(columns[axis, uint64(i)] - origin) >= quarter
+        wraps[axis] = box[axis] if far else 0.0
+
+
+@inline
+def _in_range(
+    columns: Floats, i: int, batch: Floats, wraps: Floats, squares: Floats, low: float, high: float
+) -> np.uint64:
+    """Bit k tells whether `low < distance² < high` between particle i and member k of the batch."""
+    for k in range(BATCH):
+        squares[k] = 0.0
+    for axis in range(len(wraps)):
+        x, length = columns[axis, i], wraps[axis]
+        for k in range(BATCH):
+            d = batch[axis, k] - x
+            if length:
+                d -= length * np.rint(d / length)
+            squares[k] += d * d
+    bits = uint64(0)
+    for k in range(BATCH):
+        bits |= uint64((low < squares[k]) & (squares[k] < high)) << uint64(k)
+    return bits
+
+
+@inline
+def _write(pairs: Ints, cursor: int, i: int, members: Ints, bits: np.uint64) -> int:
+    while bits:
+        j = members[trailing_zeros(bits)]
+        pairs[uint64(2 * cursor)], pairs[uint64(2 * cursor + 1)] = min(i, j), max(i, j)
+        cursor += 1
+        bits &= bits - uint64(1)
+    return cursor
+
+
+@inline
+def _ones(bits: np.uint64) -> int:
+    count = 0
+    while bits:
+        bits &= bits - uint64(1)
+        count += 1
+    return count
