@@ -13,7 +13,9 @@ from physkern.math.storage import RawStorage
 
 C = TypeVar("C", bound=Container)
 
-_DENSE = {name: getattr(elementwise, name) for name in ("add", "subtract", "multiply", "divide")}
+_FEW = 4096  # below this many elements the cost is in the call, and NumPy's is the cheaper
+_LARGE = {name: getattr(elementwise, name) for name in ("add", "subtract", "multiply", "divide")}
+_SMALL = {name: np.errstate(all="ignore")(getattr(np, name)) for name in _LARGE}
 
 
 def combine(operation: str, a: C, b: Any, out: Any) -> Any:
@@ -34,7 +36,9 @@ def scale(a: C, factor: Any, out: Any) -> Any:
     # An infinite factor turns implicit zeros into NaN.
     source = a if a._indices is None or scalar.is_integer or np.isfinite(factor) else filled(a)
     into = dense_values(target) if source._indices is None else None
-    values = elementwise.scale(source._values, float(factor) if scalar.kind == "f" else factor, into)
+    values = (_SMALL["multiply"] if source._values.size < _FEW else elementwise.scale)(
+        source._values, factor, into
+    )
     return deliver(source._with_stored(wrap(values, scalar), scalar), a, target, out)
 
 
@@ -48,8 +52,7 @@ def divide_by(a: C, divisor: Any, out: Any) -> Any:
     if scalar.is_integer:
         values = on_arrays("divide", source._values, np.full_like(source._values, divisor), scalar, into)
     else:
-        with np.errstate(all="ignore"):
-            values = np.divide(source._values, divisor, out=into)
+        values = _SMALL["divide"](source._values, divisor, into)
     return deliver(source._with_stored(values, scalar), a, target, out)
 
 
@@ -62,6 +65,8 @@ def operand(
             raise TypeError(f"{name} must be a container or a NumPy array, not {type(value).__name__}")
         if isinstance(value, RawStorage):
             value = Container(value, backend=value._operand_backend)
+        elif _is_buffer(value, scalar) and value.ndim and not scalar.is_wide:
+            value = Container._new(value.shape, scalar, None, value)
         else:
             value = Container(value, scalar if value.dtype == scalar.dtype else None)
     if value._scalar is not scalar:
@@ -77,15 +82,23 @@ def destination(out: Any, scalar: Scalar, shape: tuple[int, ...]) -> Container |
         return None
     if isinstance(out, Container):
         target = operand(out, scalar, shape, "out")
-    elif (
-        type(out) is np.ndarray and out.flags.c_contiguous and out.flags.aligned and out.dtype == scalar.dtype
-    ):
+    elif _is_buffer(out, scalar):
         target = operand(Container._new(out.shape, scalar, None, out), scalar, shape, "out")
     else:
         raise TypeError(f"out must be a container, or a C-contiguous NumPy array of {scalar.dtype}")
     if not target._values.flags.writeable:
         raise ValueError("out is read-only")
     return target
+
+
+def _is_buffer(value: Any, scalar: Scalar) -> bool:
+    """Whether `value` is an array that a dense container could hold as it is."""
+    return (
+        type(value) is np.ndarray
+        and value.dtype == scalar.dtype
+        and (flags := value.flags).c_contiguous
+        and flags.aligned
+    )
 
 
 def dense_values(target: Container | None) -> Array | None:
@@ -114,7 +127,7 @@ def on_arrays(operation: str, a: Array, b: Array, scalar: Scalar, out: Array | N
         if not b.all():
             raise ZeroDivisionError("integer division by zero")
         return _divide_integers(a, b, scalar, np.empty_like(a) if out is None else out)
-    return wrap(_DENSE[operation](a, b, out), scalar)
+    return wrap((_SMALL if a.size < _FEW else _LARGE)[operation](a, b, out), scalar)
 
 
 def wrap(values: Array, scalar: Scalar) -> Array:
@@ -181,11 +194,9 @@ def _mixed(operation: str, a: Container, b: Container, into: Array | None) -> Co
     stored = on_arrays(operation, *pair, scalar)
     if _keeps_zeros(operation, thin is a, full):
         return a._like(*sparse.without_zeros(thin._indices, stored))  # type: ignore[arg-type]
-    with np.errstate(all="ignore"):
-        rest = (scalar.zero, full._values) if thin is a else (full._values, scalar.zero)
-        # Integers get here with a sparse divisor only if it stores every element.
-        ufunc = np.add if scalar.is_integer and operation == "divide" else getattr(np, operation)
-        values = ufunc(*rest, out=into)
+    rest = (scalar.zero, full._values) if thin is a else (full._values, scalar.zero)
+    # Integers get here with a sparse divisor only if it stores every element, so any values will do.
+    values = _SMALL["add" if scalar.is_integer and operation == "divide" else operation](*rest, into)
     wrap(values, scalar).ravel()[thin._indices] = stored
     return a._like(None, values)
 

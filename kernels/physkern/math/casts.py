@@ -29,10 +29,11 @@ def cast(values: Any, scalar: Any) -> Array:
 
 def typed(values: Any, scalar: Any = None) -> tuple[Array, Scalar]:
     """`values` as an array, with its scalar: the one named, or else the one that it has."""
-    if scalar is None:
-        if type(values) is np.ndarray and (found := BY_DTYPE.get(values.dtype)) and not found.is_wide:
+    if type(values) is np.ndarray:
+        found = BY_DTYPE.get(values.dtype) if scalar is None else Scalar.of(scalar)
+        if found is not None and found.dtype == values.dtype and not found.is_wide:
             return values, found
-        scalar = getattr(values, "scalar", None)
+    scalar = getattr(values, "scalar", None) if scalar is None else scalar
     if scalar is None:
         values = _as_numbers(values, exactly=False)
         scalar = _scalar_of_objects(values) if values.dtype == object else values.dtype
@@ -44,10 +45,11 @@ def convert(values: Any, scalar: Scalar) -> Any:
 
     A single number comes back as a scalar.
     """
-    if type(values) is float and scalar is Scalar.f64:
-        return np.float64(values)
-    if type(values) is int and scalar.is_integer and scalar.min <= values <= scalar.max:
-        return scalar.dtype.type(values)
+    if type(values) in (int, float):  # the usual factor or element, which needs no array
+        if scalar.is_integer and type(values) is int and scalar.min <= values <= scalar.max:
+            return scalar.dtype.type(values)
+        if not scalar.is_integer and abs(values) < 2.0**127:
+            return scalar.dtype.type(values)
     array = cast(values, scalar)
     if (
         scalar.is_integer
@@ -59,7 +61,7 @@ def convert(values: Any, scalar: Scalar) -> Any:
 
 
 def _as_numbers(values: Any, exactly: bool) -> Array:
-    if isinstance(values, np.ma.MaskedArray):
+    if type(values) is not np.ndarray and isinstance(values, np.ma.MaskedArray):
         raise TypeError("masked arrays are not supported")
     array = np.asarray(values)
     if array.dtype.kind not in "biufcO":
@@ -94,10 +96,12 @@ def _cast_objects(array: Array, target: Scalar) -> Array:
     return cast(numbers, target)
 
 
+_astype_unless_overflow = np.errstate(all="ignore", over="raise")(np.ndarray.astype)
+
+
 def _to_floats(array: Array, target: Scalar) -> Array:
     try:
-        with np.errstate(all="ignore", over="raise"):
-            return array.astype(target.dtype)
+        return _astype_unless_overflow(array, target.dtype)
     except FloatingPointError:
         with np.errstate(all="ignore"):
             rounded = array.astype(target.dtype)

@@ -39,10 +39,10 @@ def conjugate(x: Any, scalar: Any = None) -> Any:
     return _apply(lambda values, _: np.conjugate(values), x, scalar)
 
 
+@np.errstate(all="ignore")
 def _apply(formula: Callable[[Array, Scalar], Array], x: Any, scalar: Any) -> Any:
     array, scalar = typed(x, scalar)
-    with np.errstate(all="ignore"):
-        return formula(array, scalar) if array.ndim else formula(array.reshape(1), scalar)[0]
+    return formula(array, scalar) if array.ndim else formula(array.reshape(1), scalar)[0]
 
 
 def _sqrt(values: Array, scalar: Scalar) -> Array:

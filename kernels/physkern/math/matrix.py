@@ -8,6 +8,7 @@ from physkern._arrays import check_out, check_shape, contiguous
 from physkern.math import products, vectors
 from physkern.math.arithmetic import deliver, dense_values, destination, operand, wrap
 from physkern.math.casts import convert
+from physkern.math.rows import by_rows
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import RawStorage, checked_shape
 from physkern.math.tensor import Tensor
@@ -35,7 +36,12 @@ class Matrix(Tensor):
         """A copy as a `scipy.sparse.csr_array`."""
         if self._scalar.is_wide:
             raise TypeError(f"SciPy cannot hold {self._scalar}")
-        return products.to_scipy(self.to_sparse().copy())
+        from scipy.sparse import csr_array
+
+        layout = by_rows(entries := self.to_sparse())
+        index = np.int32 if max(len(layout.columns), *self._shape) < 2**31 else np.int64
+        columns, pointers = layout.columns.astype(index), layout.pointers(len(self)).astype(index)
+        return csr_array((entries._values.copy(), columns, pointers), shape=self._shape)
 
     def apply(self, batch: Any, out: Any = None) -> Any:
         """This matrix times each row of `batch`: a VectorList, or a NumPy array if `batch` is one."""

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from physkern._arrays import unaliased
-from physkern._jit import jit, threaded
-from physkern.math.reductions import block_sum
+from physkern._jit import threaded
+from physkern.math.lanes import block_sum
 from physkern.math.scalars import Array
+
+_DEALT = 16  # neighbouring rows that go to one hand, so that memory is read in long runs
 
 
 @dataclass(frozen=True)
@@ -83,31 +84,27 @@ def _runs(layout: Layout, n: int) -> tuple[Array, Array]:
 
 def times_vector(layout: Layout, mirror: int, free: Array, x: Array, into: Array | None) -> Array:
     """The product with `x` of the free entries, plus `mirror` times their image below the diagonal."""
-    out = np.empty_like(x) if into is None else into
-    inputs = unaliased(free, out), unaliased(x, out)
-    _times_vector((len(x) + 1) // 2, *_runs(layout, len(x)), mirror, *inputs, out, work=len(free) // 4)
-    return out
+    # A row adds its image to many elements. So the rows are dealt into hands that have a result each, and
+    # whose number depends on n alone, so that the bits do not depend on the threads.
+    n = len(x)
+    hands = min(1 << (n // 256).bit_length(), 64)
+    results = np.zeros((hands, n), x.dtype)
+    _deal_rows(hands, *_runs(layout, n), mirror, free, x, results, work=len(free) // 4)
+    return np.add.reduce(results, dtype=x.dtype, out=into)
 
 
 @threaded
-def _times_vector(
-    start: int, stop: int, firsts: Array, starts: Array, mirror: int, free: Array, x: Array, out: Array
+def _deal_rows(
+    start: int, stop: int, firsts: Array, starts: Array, mirror: int, free: Array, x: Array, results: Array
 ) -> None:
-    # Rows are taken from both ends, so that each thread gets long and short ones.
-    n = len(x)
-    for low, high in ((start, stop), (max(n - stop, (n + 1) // 2), n - start)):
-        _rows(low, high, firsts, starts, mirror, free, x, out)
-
-
-@jit
-def _rows(
-    low: int, high: int, firsts: Array, starts: Array, mirror: int, free: Array, x: Array, out: Array
-) -> None:
-    for i in range(low, high):
-        out[i] = block_sum(free[starts[i] : starts[i + 1]], x[firsts[i] :], False)
-    for k in range(high if mirror else 0):  # column k below the diagonal is the image of row k
-        first = max(low, k + 1)
-        image, target = free[starts[k] + first - firsts[k] :], out[first:high]
-        factor = x[k] if mirror > 0 else -x[k]
-        for i in range(len(target)):
-            target[i] += image[i] * factor
+    hands, n = results.shape
+    for hand in range(start, stop):
+        for top in range(hand * _DEALT, n, hands * _DEALT):
+            for i in range(top, min(top + _DEALT, n)):
+                row = free[starts[i] : starts[i + 1]]
+                results[hand, i] += block_sum(row, x[firsts[i] :], False)
+                if mirror:
+                    image, below = row[i + 1 - firsts[i] :], results[hand, i + 1 :]
+                    factor = x[i] if mirror > 0 else -x[i]
+                    for j in range(len(image)):
+                        below[j] += image[j] * factor

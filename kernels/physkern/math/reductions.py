@@ -13,13 +13,14 @@ from typing import Any
 import numpy as np
 
 from physkern._arrays import together
-from physkern._jit import inline, jit, threaded
+from physkern._jit import threaded
 from physkern.math.casts import typed
+from physkern.math.lanes import block_sum
 from physkern.math.scalars import Array
 from physkern.mpi import Comm, gather_rows
 
-BLOCK = 4096
-_LANES = 128  # independent running sums in a block: they vectorise without any reordering
+BLOCK = 2048
+_BYTES_PER_STEP = 32  # a sum is so quick that threads pay only from 1 MiB
 
 # By the bytes of a float: the least sum of squares that underflow cannot have spoilt, and a factor that brings
 # the terms of any smaller sum, or whose inverse brings those of an overflowing one, into the safe range.
@@ -28,30 +29,30 @@ SAFE_SQUARES = {4: (2.0**-80, 2.0**90), 8: (2.0**-920, 2.0**600)}
 
 def sum(values: Any, *, comm: Comm | None = None) -> Any:
     """The sum of all elements."""
-    return _total(_operands(comm, values), comm)
+    return _total(_operand(values, comm), None, comm)
 
 
 def dot(a: Any, b: Any, *, comm: Comm | None = None) -> Any:
     """Σ a[i] b[i] over all elements of two arrays of one shape and dtype."""
-    return _total(_operands(comm, a, b), comm)
+    return _total(*_operands(a, b, comm), comm)
 
 
 def hermitian_dot(a: Any, b: Any, *, comm: Comm | None = None) -> Any:
     """Σ conj(a[i]) b[i]."""
-    return _total(_operands(comm, a, b), comm, conjugate=True)
+    return _total(*_operands(a, b, comm), comm, conjugate=True)
 
 
 def norm(values: Any, *, comm: Comm | None = None) -> Any:
     """sqrt(Σ |x|²), also where the squares overflow or underflow. Integers give an f64."""
-    parts = real_parts(*_operands(comm, values))
-    squares = _total([parts, parts], comm)
+    parts = real_parts(_operand(values, comm))
+    squares = _total(parts, parts, comm)
     smallest, rescue = SAFE_SQUARES[parts.itemsize]
     if smallest < squares < math.inf:
-        return np.sqrt(squares)
+        return parts.dtype.type(math.sqrt(squares))
     with np.errstate(all="ignore"):
         unit = rescue if squares < 1 else 1 / rescue
         parts = parts * unit
-        return np.sqrt(_total([parts, parts], comm)) / unit
+        return np.sqrt(_total(parts, parts, comm)) / unit
 
 
 def real_parts(values: Array) -> Array:
@@ -73,15 +74,14 @@ def max(values: Any, *, comm: Comm | None = None) -> Any:
 
 def max_abs(values: Any, *, comm: Comm | None = None) -> Any:
     """The largest magnitude, and 0 if there are no elements. For integers it is an exact Python integer."""
-    (flat,) = _operands(comm, values)
-    if flat.dtype.kind == "c":
-        flat = np.abs(flat)
-    largest = np.zeros(1, flat.dtype if flat.dtype.kind == "f" else object)
-    if flat.dtype.kind == "f":
-        _largest_magnitude(flat, largest)
+    flat = _operand(values, comm)
+    if flat.dtype.kind in "fc":
+        largest = _largest_magnitude(np.abs(flat) if flat.dtype.kind == "c" else flat)
     else:
-        largest[0] = builtins.max(int(flat.max(initial=0)), -int(flat.min(initial=0)))
-    return largest[0] if comm is None else np.concatenate(comm.allgather(largest)).max()
+        largest = builtins.max(int(flat.max(initial=0)), -int(flat.min(initial=0)))
+    if comm is None:
+        return largest
+    return np.array(comm.allgather(largest), object if isinstance(largest, int) else None).max()
 
 
 def block_sums(
@@ -109,31 +109,32 @@ def block_sums(
     return gather_rows(sums, comm, everywhere=True)
 
 
-def _operands(comm: Comm | None, *values: Any) -> list[Array]:
-    """The values as flat, contiguous arrays, checked on all ranks."""
+def _operand(values: Any, comm: Comm | None) -> Array:
+    """The values as a flat, contiguous array, checked on all ranks."""
+    if comm is None:
+        array = typed(values)[0]
+        return array.ravel() if array.flags.aligned else array.flatten()
+    with together(comm):
+        flat = _operand(values, None)
+    if len(set(dtypes := comm.allgather(str(flat.dtype)))) > 1:
+        raise TypeError(f"the ranks' parts differ in dtype: {dtypes}")
+    return flat
+
+
+def _operands(a: Any, b: Any, comm: Comm | None) -> tuple[Array, Array]:
     if comm is not None:
         with together(comm):
-            arrays = _operands(None, *values)
-        if len(set(dtypes := comm.allgather(str(arrays[0].dtype)))) > 1:
-            raise TypeError(f"the ranks' parts differ in dtype: {dtypes}")
-        return arrays
-    a = typed(values[0])[0]
-    if len(values) == 1:
-        return [_flat(a)]
-    b = typed(values[1])[0]
+            a, b = _operands(a, b, None)
+        return _operand(a, comm), b
+    a, b = typed(a)[0], typed(b)[0]
     if a.shape != b.shape:
         raise ValueError(f"the operands differ in shape: {a.shape} and {b.shape}")
     if a.dtype != b.dtype:
         raise TypeError(f"the operands differ in dtype: {a.dtype} and {b.dtype}")
-    return [_flat(a), _flat(b)]
+    return (a.ravel(), b.ravel()) if a.flags.aligned and b.flags.aligned else (a.flatten(), b.flatten())
 
 
-def _flat(array: Array) -> Array:
-    return array.ravel() if array.flags.aligned else array.flatten()
-
-
-def _total(arrays: list[Array], comm: Comm | None, conjugate: bool = False) -> Any:
-    a, b = arrays[0], arrays[1] if len(arrays) == 2 else None
+def _total(a: Array, b: Array | None = None, comm: Comm | None = None, conjugate: bool = False) -> Any:
     if a.dtype.kind not in "fc":
         wide = {"i": np.int64, "u": np.uint64, "O": object}[a.dtype.kind]
         total = a.sum(dtype=wide) if b is None else np.einsum("i,i", a, b, dtype=wide) if len(a) else 0
@@ -143,14 +144,14 @@ def _total(arrays: list[Array], comm: Comm | None, conjugate: bool = False) -> A
 
     def sum_blocks(a: Array, b: Array | None = None) -> Array:
         sums = np.empty(-(-len(a) // BLOCK), a.dtype)
-        _sum_blocks(len(sums), a, b, conjugate, sums, work=len(a) // 4)
+        _sum_blocks(len(sums), a, b, conjugate, sums, work=a.nbytes // _BYTES_PER_STEP)
         return sums
 
-    return _total([block_sums(sum_blocks, *arrays, comm=comm)], None)
+    return _total(block_sums(sum_blocks, *([a] if b is None else [a, b]), comm=comm))
 
 
 def _extreme(pick: np.ufunc, values: Any, comm: Comm | None) -> Any:
-    (flat,) = _operands(comm, values)
+    flat = _operand(values, comm)
     if flat.dtype.kind == "c":
         raise TypeError("complex numbers have no order")
     if comm is not None:
@@ -160,21 +161,24 @@ def _extreme(pick: np.ufunc, values: Any, comm: Comm | None) -> Any:
     return pick.reduce(flat) + 0  # which of 0.0 and -0.0 wins depends on the order; this makes both 0.0
 
 
-def _largest_magnitude(flat: Array, largest: Array) -> None:
-    # Without their sign bits, floats are ordered as integers are, with NaN above infinity.
-    bits = flat.view(f"i{flat.itemsize}")
-    tops = np.zeros(len(flat) // BLOCK + 1, bits.dtype)
-    _block_maxima(len(tops), bits, (1 << (8 * flat.itemsize - 1)) - 1, tops, work=len(flat) // 4)
-    largest.view(bits.dtype)[0] = tops[0] if len(tops) == 1 else tops.max()
+def _largest_magnitude(flat: Array) -> Any:
+    tops = np.zeros(len(flat) // BLOCK + 1, flat.dtype)
+    _block_maxima(len(tops), flat, _UNSIGNED_BITS[flat.itemsize], tops, work=flat.nbytes // _BYTES_PER_STEP)
+    return tops[0] if len(tops) == 1 else tops.max()
+
+
+_UNSIGNED_BITS = {4: np.array([2**31 - 1], np.int32), 8: np.array([2**63 - 1], np.int64)}
 
 
 @threaded
-def _block_maxima(start: int, stop: int, bits: Array, mask: int, tops: Array) -> None:
+def _block_maxima(start: int, stop: int, values: Array, mask: Array, tops: Array) -> None:
+    # Without their sign bits, floats are ordered as integers are, with NaN above infinity.
+    bits, top_bits = values.view(mask.dtype), tops.view(mask.dtype)
     for k in range(start, stop):
-        block, top = bits[k * BLOCK : (k + 1) * BLOCK], tops[k]
+        block, top = bits[k * BLOCK : (k + 1) * BLOCK], top_bits[k]
         for i in range(len(block)):
-            top = np.maximum(top, bits.dtype.type(block[i] & mask))
-        tops[k] = top
+            top = np.maximum(top, mask.dtype.type(block[i] & mask[0]))
+        top_bits[k] = top
 
 
 @threaded
@@ -182,25 +186,3 @@ def _sum_blocks(start: int, stop: int, a: Array, b: Array | None, conjugate: boo
     for k in range(start, stop):
         rows = slice(k * BLOCK, (k + 1) * BLOCK)
         sums[k] = block_sum(a[rows], None, False) if b is None else block_sum(a[rows], b[rows], conjugate)
-
-
-@jit
-def block_sum(a: Array, b: Array | None, conjugate: bool) -> Any:
-    """Σ a[i], or with `b` Σ a[i] b[i], in an order that depends on the length alone."""
-    lanes = np.zeros(_LANES, a.dtype)
-    for first in range(0, len(a), _LANES):
-        for lane in range(builtins.min(_LANES, len(a) - first)):
-            lanes[lane] += _term(a, b, conjugate, np.uint64(first + lane))
-    width = _LANES // 2
-    while width:
-        for lane in range(width):
-            lanes[lane] += lanes[np.uint64(width + lane)]
-        width //= 2
-    return lanes[0]
-
-
-@inline
-def _term(a: Array, b: Array | None, conjugate: bool, i: int) -> Any:
-    if b is None:
-        return a[i]
-    return (a[i].conjugate() if conjugate else a[i]) * b[i]

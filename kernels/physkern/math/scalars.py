@@ -52,6 +52,8 @@ class Scalar(StrEnum):
     @staticmethod
     def of(scalar: Any) -> "Scalar":
         """The member for one of our names, or for anything else that NumPy takes as a dtype."""
+        if type(scalar) is Scalar:
+            return scalar
         if isinstance(scalar, str):
             if scalar not in _BY_NAME:
                 raise ValueError(f"unknown scalar {scalar!r}; the names are {', '.join(Scalar)}")

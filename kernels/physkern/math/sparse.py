@@ -1,7 +1,5 @@
 """Operations on sparse entries: ascending int64 flat indices, and a non-zero value for each."""
 
-from typing import Any
-
 import numpy as np
 
 from physkern._jit import jit
@@ -69,7 +67,7 @@ def merged(operation: str, a: Entries, b: Entries, scalar: Scalar) -> Entries:
     bits = f"u{scalar.dtype.itemsize}" if scalar.is_integer and not scalar.is_wide else scalar.dtype
     x, y, results = (array if scalar.is_wide else array.view(bits) for array in (a[1], b[1], values))
     merge = _merge.py_func if scalar.is_wide else _merge
-    count = merge(_CODES[operation], a[0], x, b[0], y, results.dtype.type(0), indices, results)
+    count = merge(_CODES[operation], a[0], x, b[0], y, np.zeros(3, bits), indices, results)
     del results
     for array in (indices, values):
         array.resize(count, refcheck=False)
@@ -82,18 +80,22 @@ _CODES = {"add": _ADD, "subtract": _SUBTRACT, "multiply": _MULTIPLY}
 
 @jit
 def _merge(
-    code: int, ai: Array, av: Array, bi: Array, bv: Array, zero: Any, indices: Array, values: Array
+    code: int, ai: Array, av: Array, bi: Array, bv: Array, choices: Array, indices: Array, values: Array
 ) -> int:
-    # Which side comes next cannot be predicted, so the loop selects and never branches on it.
+    # Which side comes next cannot be predicted, and LLVM would branch to choose between floats. So an operand
+    # is looked up in `choices`, which holds zero, the next of a, and the next of b.
     i = j = count = 0
-    end = 2**63 - 1  # above every index
     while i < len(ai) or j < len(bi):
-        p, x = (ai[i], av[i]) if i < len(ai) else (end, zero)
-        q, y = (bi[j], bv[j]) if j < len(bi) else (end, zero)
-        x, y = x if p <= q else zero, y if q <= p else zero
+        p = q = 2**63 - 1  # above every index
+        if i < len(ai):
+            p, choices[1] = ai[i], av[i]
+        if j < len(bi):
+            q, choices[2] = bi[j], bv[j]
+        from_a, from_b = int(p <= q), int(q <= p)
+        x, y = choices[from_a], choices[2 * from_b]
         indices[count] = min(p, q)
         values[count] = x + y if code == _ADD else x - y if code == _SUBTRACT else x * y
-        count += values[count] != zero
-        i += p <= q
-        j += q <= p
+        count += values[count] != 0
+        i += from_a
+        j += from_b
     return count

@@ -1,7 +1,7 @@
 """The raw-storage protocol, which every container and structured matrix follows."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +15,7 @@ MAX_SIZE = 2**63 - 1
 MAX_RANK = 32
 
 
-class RawStorage(ABC):
+class RawStorage:  # no ABC, whose isinstance would be a tenth of a small call
     """Elements by flat row-major index, whatever holds them.
 
     | `backend` | `buffer` holds                      |

@@ -158,7 +158,7 @@ class Tensor(Container, Operators):
             with together(comm):
                 return self.matmul(whole._values if isinstance(other, np.ndarray) else whole, out)
         right = operand(other, self._scalar)
-        shape = products.product_shape(self, right)
+        shape = products.product_shape(self._shape, right._shape)
         target = destination(out, self._scalar, shape)
         kind = type(self) if len(shape) == len(self._shape) else Tensor
         result = kind._new(shape, self._scalar, *products.product(self, right, shape, dense_values(target)))

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from physkern._arrays import unaliased
-from physkern._jit import PARALLEL_WORK, jit, threaded
+from physkern._jit import PARALLEL_WORK, threaded
 from physkern.math.arithmetic import C
+from physkern.math.rows import by_rows, rows_before
 from physkern.math.scalars import Array
 
 _TILE = 32  # a tile's rows and columns stay in the first-level cache
@@ -16,7 +17,7 @@ def transposed(a: C, into: Array | None = None) -> C:
     """A fresh transpose in the backend of `a`. A dense one is written to `into`, if given."""
     height, width = a._shape
     if a._indices is not None:
-        return a._new((width, height), a._scalar, *_sparse(a._indices, a._values, height, width))
+        return a._new((width, height), a._scalar, *_sparse(a))
     out = np.empty((width, height), a._scalar.dtype) if into is None else into
     if a._scalar.is_wide or out.size < PARALLEL_WORK:
         out[...] = a._values.T
@@ -30,13 +31,14 @@ def _as_bits(values: Array) -> Array:
     return values if values.itemsize == 16 else values.view(f"u{values.itemsize}")
 
 
-def _sparse(indices: Array, values: Array, height: int, width: int) -> tuple[Array, Array]:
-    if values.dtype == object or width > 8 * len(indices):
-        rows, columns = np.divmod(indices, width)
+def _sparse(a: Any) -> tuple[Array, Array]:
+    (height, width), values = a._shape, a._values
+    if a._scalar.is_wide or width > 8 * len(values):  # too wide for a count of each column
+        rows, columns = np.divmod(a._indices, width)
         order = np.argsort(columns, kind="stable")
         return (columns * height + rows)[order], values[order]
-    result = np.empty_like(indices), np.empty_like(values)
-    _sort_by_column(indices, _as_bits(values), height, width, result[0], _as_bits(result[1]))
+    result = np.empty_like(a._indices), np.empty_like(values)
+    _sort_by_column(len(values), *by_rows(a), _as_bits(values), height, width, result[0], _as_bits(result[1]))
     return result
 
 
@@ -51,16 +53,33 @@ def _by_tiles(start: int, stop: int, a: Array, out: Array) -> None:
                     target[j, i] = source[i, j]
 
 
-@jit
+@threaded
 def _sort_by_column(
-    indices: Array, values: Any, height: int, width: int, moved_indices: Array, moved_values: Array
+    start: int,
+    stop: int,
+    rows: Array,
+    starts: Array,
+    columns: Array,
+    values: Array,
+    height: int,
+    width: int,
+    indices: Array,
+    moved: Array,
 ) -> None:
-    places = np.zeros(width + 1, np.int64)
-    for index in indices:
-        places[index % width + 1] += 1
+    # Each thread counts all the entries, to find where in each column its own rows go.
+    first, last = rows_before(starts, start), rows_before(starts, stop)
+    places, own = np.zeros(width + 1, np.int64), starts[first]
+    for column in columns[:own]:
+        places[column] += 1
+    for column in columns[own:]:
+        places[column + 1] += 1
     for column in range(1, width):
         places[column] += places[column - 1]
-    for k, index in enumerate(indices):
-        row, column = divmod(index, width)
-        moved_indices[places[column]], moved_values[places[column]] = column * height + row, values[k]
-        places[column] += 1
+    for k in range(first, last):
+        for entry in range(starts[k], starts[k + 1]):
+            column = np.int64(columns[entry])
+            indices[places[column]], moved[places[column]] = (
+                column * height + np.int64(rows[k]),
+                values[entry],
+            )
+            places[column] += 1

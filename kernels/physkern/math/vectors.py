@@ -10,7 +10,7 @@ from physkern._jit import inline, threaded
 from physkern.math import sparse
 from physkern.math.arithmetic import C, apart, filled, on_arrays, run, wrap
 from physkern.math.container import Container
-from physkern.math.products import by_rows
+from physkern.math.rows import by_rows
 from physkern.math.reductions import SAFE_SQUARES, real_parts
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import checked_shape
