@@ -1,0 +1,105 @@
+"""`python -m kernelproof.benchmark FILE...` times one cell, and prints a row for each peer of each race."""
+
+import argparse
+import csv
+import os
+import sys
+import traceback
+from dataclasses import astuple, fields
+from pathlib import Path
+
+from kernelproof.benchmark.run import Row, Runner
+
+_POOLS = ("NUMBA", "OMP", "OPENBLAS", "MKL", "NUMEXPR", "RAYON")
+_LINE = "{:<52} {:>10} {:<14} {:>10} {:>8} {:>6} {:>6} {:>6}  {}"
+
+
+def _parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m kernelproof.benchmark", description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("-k", dest="select", default="*", metavar="GLOB", help="on name or name[case]")
+    parser.add_argument("--workers", type=int, help="threads for every side (default: the cores, per rank)")
+    parser.add_argument("--ranks", type=int, help="run the distributed races, as one of this many MPI ranks")
+    parser.add_argument("--build", default="native", help="names the build that the environment selects")
+    parser.add_argument("--output", type=Path, help="write the rows here; a failed race is then no error")
+    args = parser.parse_args()
+    if args.workers is None:
+        args.workers = max(1, cores() // (args.ranks or 1))
+    if args.workers < 1:
+        parser.error("--workers must be at least 1")
+    if missing := [str(path) for path in args.files if not path.is_file()]:
+        parser.error(f"no such file: {', '.join(missing)}")
+    return args
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _give_all_sides(workers: int) -> None:
+    """Thread pools read their size when their library loads, so start again if they saw another."""
+    wanted = {f"{pool}_NUM_THREADS": str(workers) for pool in _POOLS}
+    # Otherwise OpenBLAS's idle threads spin for 2²⁸ cycles, all through the next side's turn.
+    wanted["OPENBLAS_THREAD_TIMEOUT"] = "20"
+    if not wanted.items() <= os.environ.items():
+        os.execve(sys.executable, sys.orig_argv, os.environ | wanted)
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f"{seconds * 1e6:.1f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
+
+
+def _line(row: Row) -> str:
+    figures = ((row.speedup, "{:.2f}×"), (row.target, "{:g}×"), (row.gb_per_s, "{:.1f}"))
+    figures += ((row.bandwidth_share, "{:.0%}"),)  # type: ignore[assignment]
+    return _LINE.format(
+        f"{row.benchmark}[{row.case}]",
+        _duration(row.ours_s),
+        row.peer,
+        _duration(row.peer_s),
+        *("" if value is None else style.format(value) for value, style in figures),
+        row.status if row.ours_s else f"{row.status}: {row.message}",
+    )
+
+
+def _run(args: argparse.Namespace, runner: Runner, rank: int) -> int:
+    rows = []
+    if rank == 0:
+        print(f"build {runner.build}, {runner.workers} workers, {runner.ranks} ranks")
+        print(_LINE.format("race", "ours", "peer", "", "speed-up", "target", "GB/s", "share", "status"))
+    for path in args.files:
+        for row in runner.run(path, args.select):
+            rows.append(row)
+            if rank == 0:
+                print(_line(row), flush=True)
+    if args.output is None:
+        if not rows:
+            print("No race was selected. Distributed ones need --ranks.", file=sys.stderr)
+        return int(not rows or any(row.status in ("FAIL", "ERROR") for row in rows))
+    if rank == 0:
+        with args.output.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+            writer.writerows([[field.name for field in fields(Row)], *map(astuple, rows)])
+    return 0
+
+
+def main() -> int:
+    args = _parse()
+    _give_all_sides(args.workers)
+    if args.ranks is None:
+        return _run(args, Runner(args.build, args.workers), rank=0)
+    from mpi4py.MPI import COMM_WORLD as comm
+
+    if comm.size != args.ranks:
+        sys.exit(f"Asked for {args.ranks} ranks, but the launcher started a world of {comm.size}.")
+    try:
+        return _run(args, Runner(args.build, args.workers, comm), comm.rank)
+    except Exception:
+        traceback.print_exc()
+        comm.Abort(1)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
