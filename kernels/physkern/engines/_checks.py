@@ -19,7 +19,7 @@ def naturals(values: ArrayLike, name: str) -> NDArray[np.int64]:
         if array.dtype.kind == "u" and (highest := array.max()) > INT64_MAX:
             raise ValueError(f"{name} must be below 2**63, but one is {highest}")
     # A read-only array is copied, since numba would compile every kernel a second time for it.
-    return np.require(array, np.int64, "CAW")
+    return np.require(array, np.int64, ["C", "ALIGNED", "WRITEABLE"])
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

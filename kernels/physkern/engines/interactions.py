@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from copy import copy as shallow_copy
+from typing import Any, Self
 
 import numba
 import numpy as np
@@ -131,6 +132,14 @@ class Interactions(MutableMapping[Sequence[int], Any]):
     def clear(self) -> None:
         self.prune(0)
 
+    def copy(self) -> Self:
+        """An independent copy, with the same ids."""
+        other = object.__new__(type(self))
+        vars(other).update({name: shallow_copy(value) for name, value in vars(self).items()})
+        return other
+
+    __copy__ = copy
+
     def __len__(self) -> int:
         return self._end - len(self._free)
 
@@ -196,8 +205,8 @@ class Interactions(MutableMapping[Sequence[int], Any]):
         if rows.shape[1] != 2:
             return np.sort(rows, axis=1)
         pairs = np.empty_like(rows)  # several times quicker than sorting millions of short rows
-        np.minimum(*rows.T, out=pairs[:, 0])
-        np.maximum(*rows.T, out=pairs[:, 1])
+        np.minimum(rows[:, 0], rows[:, 1], out=pairs[:, 0])
+        np.maximum(rows[:, 0], rows[:, 1], out=pairs[:, 1])
         return pairs
 
     def _checked_payloads(self, payloads: Any, count: int) -> NDArray[Any]:

@@ -24,7 +24,7 @@ Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=1)]], msgspec.Meta(min_len
 _PIECE = 1 << 16
 
 _INTEGERS = msgspec.json.Decoder(list[int])
-_DECODERS = {
+_DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
     "i": _INTEGERS,
     "u": _INTEGERS,
     "f": msgspec.json.Decoder(list[float]),
@@ -64,7 +64,7 @@ def read_shaped(raw: msgspec.Raw, scalar: Scalar, shape: tuple[int, ...], place:
 
 def write(values: Array, scalar: Scalar, place: str) -> Any:
     """What orjson writes as the flat array of `values`."""
-    flat = np.require(cast(values, scalar), requirements="CA").reshape(-1)
+    flat = np.require(cast(values, scalar), requirements=["C", "ALIGNED"]).reshape(-1)
     if scalar.is_wide:
         return orjson.Fragment(msgspec.json.encode(flat.tolist()))  # orjson stops at 64 bits
     if not scalar.is_integer and not (finite := np.isfinite(flat)).all():

@@ -2,13 +2,16 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
 
 import msgspec
+import numpy as np
 import orjson
 
+MAX_DEPTH = 1000
 VERSION = 2
 Version = Literal[2]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
@@ -47,6 +50,9 @@ def decode(text: bytes, schema: Any) -> Any:
 
 def parse(text: bytes, schema: Any) -> Any:
     """`decode` without the search for duplicates."""
+    # Python's recursion limit stops the parsers, unless a program has raised it past what the stack holds.
+    if sys.getrecursionlimit() > 4 * MAX_DEPTH and _depth(text) > MAX_DEPTH:
+        raise RecursionError
     try:
         return msgspec.json.decode(text, type=schema)
     except msgspec.ValidationError:
@@ -65,6 +71,11 @@ def serialize(tree: Any) -> bytes:
         raise refusal("$", error) from None
 
 
+def _depth(text: bytes) -> int:
+    marks = np.frombuffer(re.sub(rb'"(?:[^"\\]|\\.)*+"?|[^][{}"]+', b"", text), np.uint8)
+    return int(np.where(np.isin(marks, list(b"[{")), 1, -1).cumsum().max(initial=0))
+
+
 def _colons(text: bytes) -> int:
     return text.count(b":", 0, text.rfind(b":") + 1)  # the search backward skips a last long array quickly
 
@@ -75,12 +86,13 @@ def _diagnose(text: bytes) -> None:
         # Numbers are of no interest, so they become their lengths. That leaves tuples for objects, and bytes
         # for NaN and Infinity.
         tree = json.loads(
-            text, object_pairs_hook=tuple, parse_constant=str.encode, parse_int=len, parse_float=len
+            text.decode(), object_pairs_hook=tuple, parse_constant=str.encode, parse_int=len, parse_float=len
         )
     except json.JSONDecodeError as error:
         raise refusal(f"line {error.lineno}, column {error.colno}", f"not JSON: {error.msg}") from None
     except UnicodeDecodeError as error:
-        raise refusal(f"byte {error.start}", f"not {error.encoding} text") from None
+        line = text.count(b"\n", 0, error.start) + 1
+        raise refusal(f"line {line}", f"byte {text[error.start]:#x} is not UTF-8") from None
     _inspect(tree, "$")
 
 

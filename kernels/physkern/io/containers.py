@@ -80,7 +80,8 @@ def convert(result: Any, cls: type) -> Any:
     """What a document gave, as the class that the caller asked for."""
     if isinstance(result, Container) and issubclass(cls, RawStorage):
         with at("$"):
-            return getattr(cls, "from_dense", cls)(result)
+            construct: Any = getattr(cls, "from_dense", cls)  # structured matrices check their structure
+            return construct(result)
     if not isinstance(result, cls):
         raise refusal("$", f"the document holds a {type(result).__name__}, not a {cls.__name__}")
     return result

@@ -3,6 +3,7 @@
 import json
 import pkgutil
 import re
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -76,5 +77,6 @@ def _writer(obj: Any) -> str:
     raise TypeError(f"there is no document for a {type(obj).__name__}")
 
 
+@cache
 def _resolve(function: str) -> Any:
     return pkgutil.resolve_name(f"{__package__}.{function}")

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import reference
 
@@ -166,12 +168,15 @@ def bookkeeping():
     ):
         change()
         revisions.append(table.revision)
+    other = copy.copy(table)
+    other.clear()
     return {
         "empty": list(empty),
         "revised": np.diff(revisions) > 0,
         "writable": [table.nodes.flags.writeable, table.payloads.flags.writeable],
         "ordered": table.ordered,
         "payload": table[4, 5, 6],
+        "lengths": [len(table), len(other)],
     }
 
 
@@ -183,6 +188,7 @@ def bookkeeping():
         "writable": [False] * 2,
         "ordered": False,
         "payload": 7.0,
+        "lengths": [1, 0],
     },
     timed=False,
     **EXACT,

@@ -1,6 +1,7 @@
 """Each refusal comes from one edit to a valid document, and its message must name the place."""
 
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -146,7 +147,7 @@ DOCUMENTS = {
     "trailing text": (DENSE + "\n {}", "line 2, column 2: not JSON"),
     "trailing comma": (edited(DENSE, "4]", "4,]"), "line 1…not JSON"),
     "list of documents": (f"[{DENSE}]", "$: …object"),
-    "bad UTF-8": (OBJECT.replace("gas", "g\xe4s").encode("latin-1"), "byte 58: not utf-8"),
+    "bad UTF-8": (OBJECT.replace('"gas', '\n"g\xe4s').encode("latin-1"), "line 2: byte 0xe4 is not UTF-8"),
     "lone surrogate": (OBJECT.replace("gas", "\ud800").encode("utf-16", "surrogatepass"), "$: …utf-16"),
     "deep arrays": (edited(DENSE, DATA, "[" * 100_000 + "]" * 100_000), "nested too deeply"),
     "deep objects": ('{"a":' * 100_000, "nested too deeply"),
@@ -171,6 +172,16 @@ def in_a_folder(action):
         action(Path(name))
 
 
+def with_no_recursion_limit(text):
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(10**7)
+    try:
+        assert io.loads(edited(OBJECT, "gas", r"\"" + "[" * 2000)).id == 17
+        io.loads(text)
+    finally:
+        sys.setrecursionlimit(limit)
+
+
 def relabelled(label):
     obj = PhysObj()
     obj.label = label
@@ -178,6 +189,11 @@ def relabelled(label):
 
 
 CALLS = {
+    "deep nesting at any recursion limit": (
+        ValueError,
+        "nested too deeply",
+        lambda: with_no_recursion_limit('{"a":[' * 501),
+    ),
     "reading a path": (TypeError, "str or bytes", lambda: io.loads(Path("state.json"))),
     "reading another class": (ValueError, "holds a Tensor, not a PhysObj", lambda: io.loads(DENSE, PhysObj)),
     "reading a core as a tensor": (ValueError, "not a Tensor", lambda: io.loads(CORE, math.Tensor)),

@@ -158,7 +158,7 @@ def storage_over_ranks(data, scalar, backend, rows):
 
 def fail_half_way(values):
     values[0] = 99
-    raise ZeroDivisionError
+    raise ZeroDivisionError("half way")
 
 
 MISUSES = {
@@ -169,7 +169,7 @@ MISUSES = {
     "fractional_value": (ValueError, "does not fit", lambda store: store.set_flat(0, 1.5)),
     "short_callback": (ValueError, "shape", lambda store: store.update(lambda values: values[1:])),
     "lossy_callback": (ValueError, "does not fit", lambda store: store.update(lambda values: values / 2)),
-    "failing_callback": (ZeroDivisionError, None, lambda store: store.update(fail_half_way)),
+    "failing_callback": (ZeroDivisionError, "half way", lambda store: store.update(fail_half_way)),
 }
 MISUSES_BY_BACKEND = {
     "writing_to_a_sparse_buffer": (ValueError, "read-only", lambda store: store.buffer.fill(0), ["sparse"]),
