@@ -1,6 +1,4 @@
-"""Argument checks that the engines share."""
-
-from typing import Any
+"""The argument check that the engines share."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,10 +18,3 @@ def naturals(values: ArrayLike, name: str) -> NDArray[np.int64]:
             raise ValueError(f"{name} must be below 2**63, but one is {highest}")
     # A read-only array is copied, since numba would compile every kernel a second time for it.
     return np.require(array, np.int64, ["C", "ALIGNED", "WRITEABLE"])
-
-
-def read_only(array: NDArray[Any]) -> NDArray[Any]:
-    """A view of `array` that refuses writes."""
-    view = array.view()
-    view.flags.writeable = False
-    return view

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from physkern._arrays import integer
+from physkern.math.storage import read_only
 
 from . import _keytable
-from ._checks import naturals, read_only
+from ._checks import naturals
 from ._keytable import NONE, Ints
 
 # Rows in one call of `apply`'s function. It is fixed, so that no result depends on the number of threads.

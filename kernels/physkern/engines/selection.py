@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from physkern._arrays import check_shape, integer, together
+from physkern.math.storage import read_only
 from physkern.mpi import Comm, gather_rows
 
 from . import _sumtree
-from ._checks import INT64_MAX, naturals, read_only
+from ._checks import INT64_MAX, naturals
 from ._sumtree import Ints
 
 
@@ -78,7 +79,8 @@ class WeightedSelector:
             if len(where):
                 self._check_index(where.max())
         if self._comm is not None:
-            changes = gather_rows(np.column_stack([where - self._first, new]), self._comm, everywhere=True)
+            changes = gather_rows(np.column_stack([where, new]), self._comm, everywhere=True)
+            changes[:, 0] -= self._first
             where, new = changes[(changes[:, 0] >= 0) & (changes[:, 0] < len(self._weights))].T.copy()
         old = self._weights[where]
         # Sums wrap around, so the tree is right afterwards whenever the true total fits.
