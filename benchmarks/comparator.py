@@ -27,7 +27,9 @@ def compare(data, n):
 
     return Race(
         ours=side(lambda a, b: assert_close(a, b, tolerance)),
-        peers={"assert_allclose": side(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-13, rtol=1e-12))},
+        peers={
+            "assert_allclose": side(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-13, rtol=1e-12))
+        },
         answer=lambda result: (result[0], accepts(result[1], wrong, expected)),
         bytes_moved=16 * n,
         traffic="read",

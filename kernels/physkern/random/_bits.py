@@ -13,8 +13,8 @@ u64 = np.uint64
 Words = NDArray[u64]
 GOLDEN = u64(0x9E3779B97F4A7C15)
 
-# Fills work through blocks of this many words, in several short loops. A block stays in the first-level cache,
-# and short loops let the CPU overlap their iterations, which one long chain of multiplications prevents.
+# Fills work through blocks of this many words, in several short loops. A block stays in the cache, and
+# short loops let the CPU overlap their iterations, which one long chain of multiplications prevents.
 BLOCK = 512
 
 
@@ -47,3 +47,13 @@ def wide_product(a: u64, b: u64) -> tuple[u64, u64]:
 def to_unit(word: u64) -> float:
     """The word's top 53 bits as a fraction in [0, 1)."""
     return np.float64(word >> u64(11)) * 2.0**-53
+
+
+@inline
+def bits_of(x: float) -> u64:
+    return np.float64(x).view(u64)
+
+
+@inline
+def real_of(bits: u64) -> float:
+    return u64(bits).view(np.float64)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from physkern._jit import inline
-from physkern.random._bits import to_unit, u64
+from physkern.random._bits import bits_of, real_of, to_unit, u64
 
 # Taylor coefficients in x², highest first, of (atanh(x) - x) / x³ and (sin(x) - x) / x³.
 _ATANH = tuple(1 / (2 * k + 1) for k in range(10, 0, -1))
@@ -33,9 +33,9 @@ def _odd_series(x: float, coefficients: tuple[float, ...]) -> float:
 def _log(x: float) -> float:
     """ln x for a normal double in (0, 1]."""
     # x = m / 2^halvings with m in [√½, √2), where ln m = 2 atanh((m - 1) / (m + 1)) converges quickly.
-    bits = np.float64(x).view(u64)
+    bits = bits_of(x)
     halvings = (_ROOT_HALF_BITS + u64(2**52 - 1) - bits) >> u64(52)
-    m = u64(bits + (halvings << u64(52))).view(np.float64)
+    m = real_of(bits + (halvings << u64(52)))
     return 2 * _odd_series((m - 1) / (m + 1), _ATANH) - np.int32(halvings) * math.log(2)
 
 

@@ -18,16 +18,22 @@ u32 = np.uint32
 LANES = 32
 # A ChaCha's code is its number of rounds.
 XOSHIRO, PCG, MCG = range(3)
-METHODS = {"small_rng": XOSHIRO, "pcg64": PCG, "pcg64_mcg": MCG, "cha_cha8": 8, "cha_cha12": 12, "cha_cha20": 20}
+METHODS = {
+    "small_rng": XOSHIRO,
+    "pcg64": PCG,
+    "pcg64_mcg": MCG,
+    "cha_cha8": 8,
+    "cha_cha12": 12,
+    "cha_cha20": 20,
+}
 
 _MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 _MULTIPLIER_HIGH, _MULTIPLIER_LOW = map(u64, divmod(_MULTIPLIER, 2**64))
 
 _COUNTER, _USED = 4, 6
 _SIGMA = np.frombuffer(b"expand 32-byte k", "<u4")
-# ChaCha works on many blocks at once, one in each SIMD lane: word w of block j is at w × _ROW + j.
-_ROW = BLOCK // 8 + 8
-SCRATCH = 32 * _ROW  # the 32-bit words that `draw` needs to work in
+# The shape of the uint32 array that ChaCha works in. It takes many blocks at once, one in each SIMD lane.
+SCRATCH = (3, 16, BLOCK // 8 + 8)
 
 
 @inline
@@ -63,47 +69,33 @@ def _add_xor_rotate(a: u32, b: u32, d: u32, left: int) -> tuple[u32, u32]:
     return a, u32(u32(d << u32(left)) | u32(d >> u32(32 - left)))
 
 
-@inline
-def _quarter_round(x: NDArray[u32], j: int, a: int, b: int, c: int, d: int) -> None:
-    a, b, c, d = a * _ROW + j, b * _ROW + j, c * _ROW + j, d * _ROW + j
-    x[a], x[d] = _add_xor_rotate(x[a], x[b], x[d], 16)
-    x[c], x[b] = _add_xor_rotate(x[c], x[d], x[b], 12)
-    x[a], x[d] = _add_xor_rotate(x[a], x[b], x[d], 8)
-    x[c], x[b] = _add_xor_rotate(x[c], x[d], x[b], 7)
-
-
 @jit
 def _chacha_blocks(state: Words, rounds: int, blocks: int, scratch: NDArray[u32]) -> NDArray[u32]:
     """The key stream's next `blocks` blocks, in order, as a part of `scratch`."""
-    x, other = scratch[: 16 * _ROW], scratch[16 * _ROW :]
+    initial, x, stream = scratch[0], scratch[1], scratch[2].reshape(-1)
     width = blocks if blocks < 3 else (blocks + 7) & ~7  # whole vectors cost less than a scalar tail
     halves = state.view(u32)
     for w in range(16):
         value = _SIGMA[w] if w < 4 else halves[w - 4]
         for j in range(width):
-            x[w * _ROW + j] = other[w * _ROW + j] = value
-    for j in range(width):
-        counter = state[_COUNTER] + u64(j)
-        x[12 * _ROW + j] = other[12 * _ROW + j] = u32(counter)
-        x[13 * _ROW + j] = other[13 * _ROW + j] = u32(counter >> u64(32))
-    for _ in range(rounds // 2):
+            counter = state[_COUNTER] + u64(j)
+            x[w, j] = initial[w, j] = (
+                u32(counter) if w == 12 else u32(counter >> u64(32)) if w == 13 else value
+            )
+    for quarter in range(4 * rounds):
+        slant = quarter >> 2 & 1  # rounds take the columns and the diagonals in turn
+        a, b = x[quarter & 3], x[4 + (quarter + slant & 3)]
+        c, d = x[8 + (quarter + 2 * slant & 3)], x[12 + (quarter + 3 * slant & 3)]
         for j in range(width):
-            _quarter_round(x, j, 0, 4, 8, 12)
-            _quarter_round(x, j, 1, 5, 9, 13)
-            _quarter_round(x, j, 2, 6, 10, 14)
-            _quarter_round(x, j, 3, 7, 11, 15)
-        for j in range(width):
-            _quarter_round(x, j, 0, 5, 10, 15)
-            _quarter_round(x, j, 1, 6, 11, 12)
-            _quarter_round(x, j, 2, 7, 8, 13)
-            _quarter_round(x, j, 3, 4, 9, 14)
-    for w in range(16):
-        for j in range(width):
-            x[w * _ROW + j] += other[w * _ROW + j]
+            p, s = _add_xor_rotate(a[j], b[j], d[j], 16)
+            r, q = _add_xor_rotate(c[j], s, b[j], 12)
+            p, s = _add_xor_rotate(p, q, s, 8)
+            r, q = _add_xor_rotate(r, s, q, 7)
+            a[j], b[j], c[j], d[j] = p, q, r, s
     for j in range(blocks):
         for w in range(16):
-            other[16 * j + w] = x[w * _ROW + j]
-    return other
+            stream[16 * j + w] = x[w, j] + initial[w, j]
+    return stream
 
 
 @jit

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physkern._arrays import check_out, finite, integer, non_negative
+from physkern._jit import jit
 from physkern.mpi import Comm
-from physkern.random._bits import u64
+from physkern.random._bits import Words, u64
 
-UNIFORM, NORMAL, BERNOULLI, INTEGERS = range(4)
+Bytes = NDArray[np.uint8]
+UNIFORM, NORMAL, BERNOULLI, CERTAIN, INTEGERS = range(5)
 
 
 class Law(NamedTuple):
@@ -22,7 +24,8 @@ class Law(NamedTuple):
     scale: float = 0.0
     low: u64 = u64(0)  # an integer sample is low + one of span values, both modulo 2⁶⁴
     span: u64 = u64(0)
-    threshold: u64 = u64(0)  # Bernoulli is true for the words below it; with span 1, for all
+    threshold: u64 = u64(0)  # the words below it are Bernoulli's successes, or an integer's rejections
+    one: u64 = u64(0)  # a success, as `store` takes it
 
 
 def word_sized(name: str, value: int) -> u64:
@@ -59,11 +62,15 @@ def normal(out: NDArray[Any], mean: float, std: float) -> Law:
 
 
 def bernoulli(out: NDArray[Any], p: float) -> Law:
-    _check_destination(out, "?fd" + np.typecodes["AllInteger"], "booleans, integers, float32 or float64 values")
+    _check_destination(
+        out, "?fd" + np.typecodes["AllInteger"], "booleans, integers, float32 or float64 values"
+    )
     if not 0 <= (p := finite("p", p)) <= 1:
         raise ValueError(f"p must be from 0 to 1, not {p}")
-    certain, threshold = divmod(int(p * 2**64), 2**64)
-    return Law(BERNOULLI, span=u64(certain), threshold=u64(threshold))
+    if p == 1:
+        return Law(CERTAIN)
+    one = np.float64(1).view(u64) if out.dtype.kind == "f" else u64(1)
+    return Law(BERNOULLI, threshold=u64(int(p * 2**64)), one=one)
 
 
 def integers(out: NDArray[Any], low: int, high: int) -> Law:
@@ -74,10 +81,32 @@ def integers(out: NDArray[Any], low: int, high: int) -> Law:
     return Law(INTEGERS, low=u64(low % 2**64), span=u64((high - low + 1) % 2**64))
 
 
-def flat(array: NDArray[Any]) -> NDArray[Any]:
-    """A contiguous array as 1-D, and integers and booleans as unsigned, so that kernels have few signatures."""
-    array = np.asarray(array).reshape(-1)
-    return array if array.dtype.kind == "f" else array.view(f"u{array.itemsize}")
+def destination(array: NDArray[Any]) -> tuple[Bytes, bool]:
+    """A contiguous array as `store` takes it, so that one compiled signature serves every dtype."""
+    memory = np.asarray(array).reshape(-1).view(np.uint8)
+    return memory.reshape(array.size, array.itemsize), bool(array.dtype == np.float32)
+
+
+@jit
+def _copy(out: NDArray[Any], values: NDArray[Any]) -> None:
+    for i in range(len(out)):
+        out[i] = values[i]
+
+
+@jit
+def store(out: Bytes, is_float32: bool, samples: Words) -> None:
+    """Write to the first rows of `out`, one an element. `samples` holds integers, or the bits of doubles."""
+    block, itemsize = out[: len(samples)].ravel(), out.shape[1]
+    if is_float32:
+        _copy(block.view(np.float32), samples.view(np.float64))
+    elif itemsize == 8:
+        _copy(block.view(u64), samples)
+    elif itemsize == 4:
+        _copy(block.view(np.uint32), samples)
+    elif itemsize == 2:
+        _copy(block.view(np.uint16), samples)
+    else:
+        _copy(block, samples)
 
 
 def place(count: int, comm: Comm | None, *settings: Any) -> tuple[int, int]:

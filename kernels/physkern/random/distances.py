@@ -63,11 +63,15 @@ class UniformDistance(DistanceKernel):
         _check_range(non_negative("shortest", self.shortest), self.longest)
 
     def draw(self, n: int, rng: IndexedRng, step: int, start: int) -> NDArray[Any]:
-        return rng.fill_uniform(np.empty(n), self.shortest, self.longest, step=step, domain=_DOMAIN, start=start)
+        return rng.fill_uniform(
+            np.empty(n), self.shortest, self.longest, step=step, domain=_DOMAIN, start=start
+        )
 
 
 @threaded
-def _invert_power_law(start: int, stop: int, u: NDArray[np.float64], near: float, far: float, mu: float) -> None:
+def _invert_power_law(
+    start: int, stop: int, u: NDArray[np.float64], near: float, far: float, mu: float
+) -> None:
     for i in range(start, stop):
         u[i] = (near + u[i] * (far - near)) ** (-1 / mu)
 
@@ -89,5 +93,7 @@ class PowerLawDistance(DistanceKernel):
 
     def draw(self, n: int, rng: IndexedRng, step: int, start: int) -> NDArray[Any]:
         out, mu = rng.fill_uniform(np.empty(n), step=step, domain=_DOMAIN, start=start), float(self.mu)
-        _invert_power_law(n, out, float(self.shortest) ** -mu, float(self.longest) ** -mu, mu, work=DRAW_WORK * n)
+        _invert_power_law(
+            n, out, float(self.shortest) ** -mu, float(self.longest) ** -mu, mu, work=DRAW_WORK * n
+        )
         return out

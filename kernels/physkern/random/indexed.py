@@ -1,7 +1,7 @@
-"""Indexed random numbers: a pure function of a seed and five coordinates, so no order of work can change them.
+"""Indexed random numbers: a pure function of a seed and five coordinates, whatever the order of work.
 
 Compiled kernels take a `key = IndexedRng(seed).key(step, domain)` as an argument, and call the functions here
-with any non-negative integers as `item`, `component` and `draw`. For consecutive items, `prefixes` followed by
+with any non-negative integers as `item`, `component` and `draw`. For consecutive items, `prefixes` and then
 `units` or `normals` gives the same numbers sooner.
 """
 
@@ -16,9 +16,18 @@ from physkern._arrays import contiguous, integer, together
 from physkern._jit import inline, jit, threaded
 from physkern.mpi import Comm
 from physkern.random import _laws
-from physkern.random._bits import BLOCK, GOLDEN, Words, mix, to_unit, u64, wide_product
+from physkern.random._bits import BLOCK, GOLDEN, Words, bits_of, mix, to_unit, u64, wide_product
 from physkern.random._box_muller import cosine, radius
-from physkern.random._laws import BERNOULLI, NORMAL, UNIFORM, word_sized
+from physkern.random._laws import (
+    BERNOULLI,
+    CERTAIN,
+    INTEGERS,
+    NORMAL,
+    UNIFORM,
+    Bytes,
+    store,
+    word_sized,
+)
 
 DRAW_WORK = 8  # a draw takes about as long as this many additions
 
@@ -110,35 +119,35 @@ def normals(out: NDArray[np.float64], items: Words, component: int, scratch: Wor
     for i in range(len(out)):
         scratch[i] = _absorb(scratch[i], 1)
     for i in range(len(out)):
-        firsts[i] = np.float64(radius(firsts[i])).view(u64)
+        firsts[i] = bits_of(radius(firsts[i]))
     for i in range(len(out)):
         out[i] *= cosine(scratch[i])
 
 
 @threaded
-def _fill(start: int, stop: int, out: NDArray[Any], key: u64, first: int, law: tuple[Any, ...]) -> None:
-    kind, offset, scale, low, span, threshold = law
+def _fill(start: int, stop: int, out: Bytes, is_float32: bool, key: u64, first: int, *law: Any) -> None:
+    kind, offset, scale, low, span, threshold, one = law
     buffer = np.empty((3, BLOCK), u64)
-    for begin in range(start, stop, BLOCK):
-        block = out[begin : min(begin + BLOCK, stop)]
-        n = len(block)
+    for at in range(start, stop, BLOCK):
+        n = min(BLOCK, stop - at)
         items, words, reals = buffer[0, :n], buffer[1, :n], buffer[2, :n].view(np.float64)
-        prefixes(items, key, first + begin)
-        if kind in (UNIFORM, NORMAL):
-            if kind == UNIFORM:
-                units(reals, items, 0, words)
-            else:
-                normals(reals, items, 0, words)
-            for i in range(n):
-                block[i] = offset + scale * reals[i]
-            continue
-        _absorb_all(words, items, 0)
+        prefixes(items, key, first + at)
+        if kind == UNIFORM:
+            units(reals, items, 0, words)
+        elif kind == NORMAL:
+            normals(reals, items, 0, words)
+        else:
+            _absorb_all(words, items, 0)
         if kind == BERNOULLI:
             for i in range(n):
-                block[i] = (_absorb(words[i], 0) < threshold) | (span == 1)
+                words[i] = one * u64(_absorb(words[i], 0) < threshold)
+        elif kind == INTEGERS:
+            for i in range(n):
+                words[i] = low + (_bounded(words[i], span) if span else _absorb(words[i], 0))
         else:
             for i in range(n):
-                block[i] = low + (_bounded(words[i], span) if span else _absorb(words[i], 0))
+                words[i] = bits_of(offset + scale * reals[i])
+        store(out[at:], is_float32, words)
 
 
 @dataclass(frozen=True)
@@ -209,6 +218,9 @@ class IndexedRng:
             law, key = check_law(out, *parameters), self.key(step, domain)
             start = integer("start", start, high=2**62)
         first, _ = _laws.place(out.size, comm, key, start, law)
+        if law.kind == CERTAIN:
+            out[...] = 1
+            return out
         with contiguous(out) as buffer:
-            _fill(out.size, _laws.flat(buffer), key, start + first, tuple(law), work=DRAW_WORK * out.size)
+            _fill(out.size, *_laws.destination(buffer), key, start + first, *law, work=DRAW_WORK * out.size)
         return out

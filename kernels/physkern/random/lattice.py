@@ -28,7 +28,9 @@ def _walk(ticket: float, weights: NDArray[np.float64]) -> int:
 
 
 @threaded
-def _pick(start: int, stop: int, out: NDArray[np.int64], key: u64, first: int, weights: Any, ends: Any) -> None:
+def _pick(
+    start: int, stop: int, out: NDArray[np.int64], key: u64, first: int, weights: Any, ends: Any
+) -> None:
     # The walk's subtractions and the sums in `ends` round differently, but by less than this.
     doubt = ends[-1] * (len(ends) * 2.0**-51)
     for i in range(start, stop):

@@ -1,4 +1,4 @@
-"""Stateful generators on 32 lanes. The lanes, and not the threads or ranks, decide which number goes where."""
+"""Stateful generators on 32 lanes. The lanes, not the threads or ranks, decide which number goes where."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,77 +10,80 @@ from physkern._arrays import check_shape, contiguous, together
 from physkern._jit import jit, threaded
 from physkern.mpi import Comm
 from physkern.random import _laws
-from physkern.random._bits import BLOCK, Words, u64, wide_product
+from physkern.random._bits import BLOCK, Words, bits_of, real_of, u64, wide_product
 from physkern.random._box_muller import cosine, radius
 from physkern.random._generators import LANES, METHODS, SCRATCH, check_lanes, draw, seed_lanes
-from physkern.random._laws import BERNOULLI, INTEGERS, NORMAL, UNIFORM, word_sized
+from physkern.random._laws import (
+    BERNOULLI,
+    CERTAIN,
+    INTEGERS,
+    NORMAL,
+    UNIFORM,
+    Bytes,
+    store,
+    word_sized,
+)
 
 
 @jit
-def _standard_normals(out: NDArray[np.float64], words: Words) -> None:
-    for i in range(len(out)):
-        out[i] = radius(words[2 * i])
-    for i in range(len(out)):
-        out[i] *= cosine(words[2 * i + 1])
-
-
-@jit
-def _convert(out: NDArray[Any], words: Words, reals: NDArray[np.float64], law: tuple[Any, ...]) -> int:
-    """Turn draws into samples, and count them: integers reject some draws."""
-    kind, offset, scale, low, span, threshold = law
+def _convert(samples: Words, words: Words, law: tuple[Any, ...]) -> int:
+    """Turn draws into samples, and count those: integers reject some draws."""
+    kind, offset, scale, low, span, threshold, one = law
     if kind == UNIFORM:
-        for i in range(len(out)):
-            out[i] = np.float64(words[i] >> u64(12)) * 2.0**-52 * scale + offset
+        for i in range(len(samples)):
+            samples[i] = bits_of((real_of(words[i] >> u64(12) | bits_of(1)) - 1) * scale + offset)
     elif kind == NORMAL:
-        for i in range(len(out)):
-            out[i] = offset + scale * reals[i]
+        for i in range(len(samples)):
+            samples[i] = bits_of(radius(words[2 * i]))
+        for i in range(len(samples)):
+            samples[i] = bits_of(offset + scale * (real_of(samples[i]) * cosine(words[2 * i + 1])))
     elif kind == BERNOULLI:
-        for i in range(len(out)):
-            out[i] = words[i] < threshold
+        for i in range(len(samples)):
+            samples[i] = one * u64(words[i] < threshold)
     else:
         kept = 0
         for word in words:
             value, rest = wide_product(word, span) if span else (word, word)
-            out[kept] = low + value
+            samples[u64(kept)] = low + value
             kept += rest >= threshold
         return kept
-    return len(out)
+    return len(samples)
 
 
 @threaded
 def _fill(
     start: int,
     stop: int,
-    out: NDArray[Any],
+    out: Bytes,
+    is_float32: bool,
     lanes: Words,
     first: int,
     chunk: int,
     method: int,
     narrow: bool,
-    law: tuple[Any, ...],
+    *law: Any,
 ) -> None:
-    """`out` begins `first` samples into the chunk of `lanes[0]`. Those are another rank's, and are dropped."""
-    words, reals, scratch = np.empty(BLOCK, u64), np.empty(BLOCK // 2), np.empty(SCRATCH, np.uint32)
-    dropped = np.empty(BLOCK, out.dtype)
+    """`out` begins `first` samples into the chunk of `lanes[0]`. Another rank keeps those."""
+    words, samples, scratch = np.empty(BLOCK, u64), np.empty(BLOCK, u64), np.empty(SCRATCH, np.uint32)
     draws = 2 if law[0] == NORMAL else 1
     for lane in range(start, stop):
         at = lane * chunk - first
         end = min(at + chunk, len(out))
         while at < end:
-            block = (out[at:end] if at >= 0 else dropped[:-at])[: BLOCK // draws]
-            drawn = words[: draws * len(block)]
-            draw(method, lanes[lane], narrow, drawn, scratch)
-            if law[0] == NORMAL:
-                _standard_normals(reals[: len(block)], drawn)
-            at += _convert(block, drawn, reals, law)
+            wanted = min(BLOCK // draws, -at if at < 0 else end - at)
+            draw(method, lanes[lane], narrow, words[: draws * wanted], scratch)
+            made = _convert(samples[:wanted], words[: draws * wanted], law)
+            if at >= 0:
+                store(out[at:], is_float32, samples[:made])
+            at += made
 
 
 class StatefulRng:
     """32 generators of one `method`, seeded from `seed`. Each fill returns `out`, and moves the lanes on.
 
-    A fill cuts `out`, in row-major order, into chunks of ceil(n / 32) elements, and lane k fills chunk k. With
-    `comm`, `out` is this rank's part of that array, the parts follow in rank order, and every rank's generator
-    must be in the same state, as it is again afterwards.
+    A fill cuts `out`, in row-major order, into chunks of ceil(n / 32) elements, and lane k fills chunk k.
+    With `comm`, `out` is this rank's part of that array, the parts follow in rank order, and every rank's
+    generator must be in the same state, as it is again afterwards.
     """
 
     def __init__(self, seed: int, method: str = "small_rng") -> None:
@@ -149,7 +152,7 @@ class StatefulRng:
             shift = 32 * narrow
             law = law._replace(threshold=u64((2 ** (64 - shift) % int(law.span)) << shift))
         first, total = _laws.place(out.size, comm, self._method, self._lanes.tobytes(), narrow, law)
-        if law.kind == BERNOULLI and law.span:
+        if law.kind == CERTAIN:
             out[...] = 1
         elif total:
             self._advance(out, first, total, narrow, law, comm)
@@ -163,8 +166,8 @@ class StatefulRng:
         end = -(-(first + out.size) // chunk) if out.size else begin
         lanes = self._lanes[begin:end].copy()
         with contiguous(out) as buffer:
-            arguments = (_laws.flat(buffer), lanes, skipped, chunk, METHODS[self._method], narrow, tuple(law))
-            _fill(len(lanes), *arguments, work=2 * out.size)
+            job = (*_laws.destination(buffer), lanes, skipped, chunk)
+            _fill(len(lanes), *job, METHODS[self._method], narrow, *law, work=2 * out.size)
         # Where ranks share a lane, the last of them has drawn furthest, and its state is written last.
         for at, states in [(begin, lanes)] if comm is None else comm.allgather((begin, lanes)):
             self._lanes[at : at + len(states)] = states

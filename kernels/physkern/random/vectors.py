@@ -92,7 +92,9 @@ def centred_box(n: int, size: ArrayLike, seed: int, *, comm: Comm | None = None)
     return _sample(n, key, first, -0.0, size, gaussian=False, centre=0.5)
 
 
-def gaussian_vectors(n: int, mean: ArrayLike, std: ArrayLike, seed: int, *, comm: Comm | None = None) -> Floats:
+def gaussian_vectors(
+    n: int, mean: ArrayLike, std: ArrayLike, seed: int, *, comm: Comm | None = None
+) -> Floats:
     """Normal about the vector `mean`. `std` is one number, or one for each axis."""
     with together(comm):
         (n, key), mean = _start(n, seed, _GAUSSIAN), _per_axis("mean", mean, signed=True)
@@ -113,7 +115,7 @@ def _add_sites(start: int, stop: int, out: Floats, first: int, side: int, spacin
 def jittered_lattice(
     n: int, spacing: ArrayLike, sigma: ArrayLike, seed: int, *, comm: Comm | None = None
 ) -> Floats:
-    """The first sites of the smallest cubic grid that holds them, axis 0 fastest, plus noise of width `sigma`."""
+    """The first sites of the smallest cubic grid that holds them, axis 0 fastest, plus `sigma` × normal."""
     with together(comm):
         (n, key), spacing = _start(n, seed, _JITTER), _per_axis("spacing", spacing)
         if not spacing.all():
@@ -124,7 +126,7 @@ def jittered_lattice(
     if side ** len(spacing) < total:
         side += 1
     out = _sample(n, key, first, -0.0, sigma, gaussian=True)
-    _add_sites(n, out, first, side, spacing.copy(), work=out.size)
+    _add_sites(n, out, first, side, spacing.copy(), work=DRAW_WORK * n)
     return out
 
 

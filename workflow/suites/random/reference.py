@@ -55,7 +55,9 @@ def choices(options, shape, seed, weights=None, start=0):
     picks = []
     for item in range(start, start + int(np.prod(shape))):
         coordinates = (seed, 0, 0xC762BA71B5A78F31, item, 0)
-        picks.append(index(*coordinates, len(options)) if weights is None else walk(unit(*coordinates), weights))
+        picks.append(
+            index(*coordinates, len(options)) if weights is None else walk(unit(*coordinates), weights)
+        )
     return np.array([options[k] for k in picks], np.asarray(options).dtype).reshape(shape)
 
 
@@ -183,5 +185,7 @@ def kernel_pairs(n, shape, kernel, seed, step=0, source="random"):
     for item in range(n):
         here = site(shape, seed, step, 0x20DD7F455D924A31, item) if source == "random" else [0] * len(shape)
         sources.append(here)
-        targets.append([x + d for x, d in zip(here, displacement(kernel, len(shape), seed, step, item), strict=True)])
+        targets.append(
+            [x + d for x, d in zip(here, displacement(kernel, len(shape), seed, step, item), strict=True)]
+        )
     return _pairs(sources, targets, shape)
