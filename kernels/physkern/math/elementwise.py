@@ -5,13 +5,14 @@ input on one rank raises on all.
 """
 
 import numbers
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from physkern._arrays import check_out, check_shape, together
-from physkern._jit import inline, threaded
+from physkern._jit import jit, threaded
 from physkern.mpi import Comm
 
 Array = NDArray[Any]
@@ -81,7 +82,10 @@ def _ready(a: Any, b: Any, out: Any) -> bool:
         return False
     for other in (b,) if out is None else (b, out):
         if other is not a and not (
-            type(other) is np.ndarray and other.dtype == dtype and other.shape == a.shape and other.flags.carray
+            type(other) is np.ndarray
+            and other.dtype == dtype
+            and other.shape == a.shape
+            and other.flags.carray
         ):
             return False
     return out is None or not (_shifted(a, out) or _shifted(b, out))
@@ -129,34 +133,35 @@ def _by_numpy(ufunc: np.ufunc, a: Array, b: Any, out: Array) -> Array:
     return out
 
 
-@inline
-def _formula(operation: int, x: float, y: float) -> float:
+@partial(jit, inline="always")  # pasted in before LLVM vectorises, so that it sees which arrays are the same
+def _loop(operation: int, a: Array, b: Array, out: Array) -> None:
     if operation == _ADD:
-        return x + y
-    if operation == _SUBTRACT:
-        return x - y
-    if operation == _MULTIPLY:
-        return x * y
-    return x / y
+        for i in range(len(out)):
+            out[i] = a[i] + b[i]
+    elif operation == _SUBTRACT:
+        for i in range(len(out)):
+            out[i] = a[i] - b[i]
+    elif operation == _MULTIPLY:
+        for i in range(len(out)):
+            out[i] = a[i] * b[i]
+    else:
+        for i in range(len(out)):
+            out[i] = a[i] / b[i]
 
 
 @threaded
 def _combine(start: int, stop: int, operation: int, a: Array, b: Array, out: Array) -> None:
     # LLVM falls back to scalar code when two names share memory, so each aliasing has a loop with one name.
     into_a, into_b = a.ctypes.data == out.ctypes.data, b.ctypes.data == out.ctypes.data
-    a, b, out = a[start:stop], b[start:stop], out[start:stop]
+    x, y, z = a[start:stop], b[start:stop], out[start:stop]
     if into_a and into_b:
-        for i in range(len(out)):
-            out[i] = _formula(operation, out[i], out[i])
+        _loop(operation, z, z, z)
     elif into_a:
-        for i in range(len(out)):
-            out[i] = _formula(operation, out[i], b[i])
+        _loop(operation, z, y, z)
     elif into_b:
-        for i in range(len(out)):
-            out[i] = _formula(operation, a[i], out[i])
+        _loop(operation, x, z, z)
     else:
-        for i in range(len(out)):
-            out[i] = _formula(operation, a[i], b[i])
+        _loop(operation, x, y, z)
 
 
 @threaded

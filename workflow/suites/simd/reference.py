@@ -36,3 +36,13 @@ def euler(order, r, v, a, alive, rigid, dt, steps):
                     v[i][c] = v[i][c] + a[i][c] * dt
                     r[i][c] = r[i][c] + v[i][c] * dt
     return np.reshape(r, shape), np.reshape(v, shape)
+
+
+def in_form(operation, form, a, b, factor):
+    """Where the result is stored changes nothing, except that the form "both" has `a` on both sides."""
+    return elementwise(operation, a, a if form == "both" else b, factor)
+
+
+def with_guards(values, guard):
+    """The values between two copies of the guard cells, which a kernel must leave alone."""
+    return np.concatenate([guard, values.ravel(), guard])
