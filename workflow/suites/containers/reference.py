@@ -7,7 +7,7 @@ import numpy as np
 
 
 def flat(values):
-    return np.asarray(values).ravel().tolist()
+    return np.array(values, dtype=object).ravel().tolist()
 
 
 def shaped(items, shape):
@@ -90,3 +90,16 @@ def entries_sum(a, b, factor):
     """a + factor × b for two maps from index to value, without zeros."""
     totals = {k: a.get(k, 0) + factor * b.get(k, 0) for k in sorted(a.keys() | b.keys())}
     return {k: x for k, x in totals.items() if x != 0}
+
+
+def limits(scalar):
+    count = 2 ** int(scalar[1:].replace("size", "64"))
+    return (-count // 2, count // 2 - 1) if scalar[0] == "i" else (0, count - 1)
+
+
+def wrapped(items, scalar):
+    """Integers wrap around at the ends of their range."""
+    if scalar[0] not in "iu":
+        return items
+    low, high = limits(scalar)
+    return [(n - low) % (high - low + 1) + low for n in items]

@@ -127,3 +127,13 @@ def norm(a):
 def extremes(a):
     a = numbers(a)
     return {"min": min(a), "max": max(a), "max_abs": max(abs(x) for x in a)}
+
+
+def fits(value, target):
+    """Whether a cast may go ahead."""
+    if value.imag != 0 and target[0] != "c":
+        return False
+    if target[0] in "iu":
+        return math.isfinite(value.real) and limits(target)[0] <= math.trunc(value.real) <= limits(target)[1]
+    rounds_to_infinity = 2**128 - 2**103 if target.endswith("f32") else math.inf
+    return not any(rounds_to_infinity <= abs(part) < math.inf for part in (value.real, value.imag))

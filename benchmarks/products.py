@@ -1,0 +1,100 @@
+"""Dense, sparse and structured products against BLAS and SciPy."""
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import blas
+
+from kernelproof import Tolerance
+from kernelproof.benchmark import Race, benchmark
+from physkern import math
+
+CLOSE = Tolerance(atol=1e-10, rtol=2e-11)
+NEVER_SLOWER = 0.95  # the rest is noise
+
+
+def when_large(n):
+    return NEVER_SLOWER if n > 100 else None
+
+
+def scattered(data, n, per_row=8):
+    """A matrix with about `per_row` entries at random places in each row, for SciPy and for us."""
+    rows, columns = data.rng.integers(n, size=(2, n * per_row), dtype=np.int32)
+    theirs = sparse.csr_array((data.rng.random(n * per_row), (rows, columns)), shape=(n, n))
+    return math.Matrix.from_scipy(theirs), theirs
+
+
+def entries(result):
+    if isinstance(result, math.Matrix):
+        return result.entries()
+    result = result.tocoo()
+    return result.row.astype(np.int64) * result.shape[1] + result.col, result.data
+
+
+@benchmark(params={"n": [10, 700]}, target=when_large)
+def dense_matrix_product(data, n):
+    a, b = data.rng.random((2, n, n))
+    left, right = math.Matrix(a), math.Matrix(b)
+    return Race(lambda: left @ right, {"blas": lambda: a @ b}, answer=np.asarray, tolerance=CLOSE)
+
+
+@benchmark(params={"n": [10, 3000]}, target=when_large)
+def dense_times_vector(data, n):
+    a, x = data.rng.random((n, n)), data.rng.random(n)
+    matrix = math.Matrix(a)
+    return Race(lambda: matrix @ x, {"blas": lambda: a @ x}, tolerance=CLOSE)
+
+
+@benchmark(params={"n": [12, 10_000, 300_000]}, target=when_large)
+def sparse_times_vector(data, n):
+    (ours, theirs), x = scattered(data, n), data.rng.random(n)
+    return Race(lambda: ours @ x, {"scipy": lambda: theirs @ x}, tolerance=CLOSE)
+
+
+@benchmark(params={"width": [3, 64]}, target=NEVER_SLOWER)
+def sparse_times_dense(data, width):
+    (ours, theirs), x = scattered(data, 20_000), data.rng.random((20_000, width))
+    return Race(lambda: ours @ x, {"scipy": lambda: theirs @ x}, tolerance=CLOSE)
+
+
+@benchmark(params={"height": [3, 64]}, target=NEVER_SLOWER)
+def dense_times_sparse(data, height):
+    (ours, theirs), x = scattered(data, 20_000), data.rng.random((height, 20_000))
+    return Race(lambda: x @ ours, {"scipy": lambda: x @ theirs}, tolerance=CLOSE)
+
+
+@benchmark(params={"n": [2000, 30_000], "per_row": [3, 12]}, target=NEVER_SLOWER)
+def sparse_times_sparse(data, n, per_row):
+    ours, theirs = scattered(data, n, per_row)
+
+    def by_scipy():
+        (result := theirs @ theirs).sort_indices()
+        return result
+
+    return Race(lambda: ours @ ours, {"scipy, sorted": by_scipy}, answer=entries, tolerance=CLOSE)
+
+
+@benchmark(params={"n": [100_000]}, target=NEVER_SLOWER)
+def sparse_transpose(data, n):
+    ours, theirs = scattered(data, n)
+    return Race(ours.transpose, {"scipy": lambda: theirs.T.tocsr()}, answer=entries, tolerance=CLOSE)
+
+
+@benchmark(params={"operation": ["add", "multiply"]}, target=NEVER_SLOWER)
+def sparse_arithmetic(data, operation):
+    (a, x), (b, y) = scattered(data, 5000, 100), scattered(data, 5000, 100)
+    peer = {"add": lambda: x + y, "multiply": lambda: x * y}[operation]
+    return Race(lambda: getattr(a, operation)(b), {"scipy": peer}, answer=entries, tolerance=CLOSE)
+
+
+@benchmark(params={"structure": ["Symmetric", "Upper"], "n": [500, 4000]}, target=NEVER_SLOWER)
+def packed_times_vector(data, structure, n):
+    free, x = data.rng.random(n * (n + 1) // 2), data.rng.random(n)
+    ours = getattr(math, f"{structure}Matrix")(free)
+    full = np.asarray(ours)
+    packed = {
+        "Symmetric": lambda: blas.dspmv(n, 1.0, free, x, lower=1),
+        "Upper": lambda: blas.dtpmv(n, free, x, lower=1, trans=1),
+    }
+    return Race(
+        lambda: ours @ x, {"blas, packed": packed[structure], "blas": lambda: full @ x}, tolerance=CLOSE
+    )

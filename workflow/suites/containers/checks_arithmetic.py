@@ -1,0 +1,368 @@
+import itertools
+
+import numpy as np
+import reference
+from inputs import BACKENDS, DTYPES, described, expected, rounding, stacked, values
+
+from kernelproof import Scaled, Tolerance, check
+from physkern import math
+from physkern.math import Tensor
+
+OPERATIONS = list(reference.FORMULAS)
+DESTINATIONS = (None, *BACKENDS)
+
+
+def build(kind, array, scalar, backend):
+    return getattr(math, kind)(array.copy(), scalar, backend=backend)
+
+
+def with_destination(call, like, backend):
+    """The result of `call(out)`, read from a destination that was full of other values if there is one."""
+    if backend is None:
+        return described(call(None))
+    out = type(like).full(like.shape, 7, like.scalar, backend=backend)
+    return described(out) if call(out) is out else ("out was not returned", [])
+
+
+def every_mix(a, b, divisor, kind, scalar):
+    results = []
+    for operation, left, right, to in itertools.product(OPERATIONS, BACKENDS, BACKENDS, DESTINATIONS):
+        x, y = (
+            build(kind, a, scalar, left),
+            build(kind, divisor if operation == "divide" else b, scalar, right),
+        )
+        results.append(with_destination(lambda out: getattr(x, operation)(y, out), x, to))  # noqa: B023
+    return stacked(results)
+
+
+def every_mix_by_formula(a, b, divisor, kind, scalar):
+    results = []
+    for operation in OPERATIONS:
+        items = reference.wrapped(
+            reference.elementwise(operation, a, divisor if operation == "divide" else b), scalar
+        )
+        for left, _, to in itertools.product(BACKENDS, BACKENDS, DESTINATIONS):
+            results.append(expected(kind, to or left, scalar, a.shape, items))
+    return stacked(results)
+
+
+@check(
+    kernel=every_mix,
+    reference=every_mix_by_formula,
+    params=[
+        {"kind": ["Tensor"], "scalar": list(DTYPES), "shape": [(2, 3, 5)]},
+        {"kind": ["Matrix", "VectorList"], "scalar": ["f64", "i32"], "shape": [(1, 1), (7, 3), (0, 3)]},
+    ],
+    tolerance=rounding,
+    reproducible=True,
+)
+def arithmetic_in_every_backend(data, kind, scalar, shape):
+    a, b = values(data, shape, scalar), values(data, shape, scalar)
+    b.flat[1::7] = a.flat[1::7]  # these cancel
+    return {"a": a, "b": b, "divisor": values(data, shape, scalar, zeros=0), "kind": kind, "scalar": scalar}
+
+
+@check(
+    kernel=every_mix,
+    reference=every_mix_by_formula,
+    params={"special": ["none", "zero", "inf", "nan"]},
+    tolerance=Tolerance.exact(),
+)
+def implicit_zeros_follow_ieee(data, special):
+    odd = {"none": 3.0, "zero": 0.0, "inf": np.inf, "nan": np.nan}[special]
+    a, b = np.array([0, odd, 0, 2, 1e-200, 1e300]), np.array([odd, 0, 0, odd, 1e-200, 1e300])
+    return {
+        "a": a,
+        "b": b,
+        "divisor": np.array([odd, 1, 5, odd, 1e200, 1]),
+        "kind": "Tensor",
+        "scalar": "f64",
+    }
+
+
+def long_arithmetic(a, b, scalar):
+    x, y = Tensor(a, scalar), Tensor(b, scalar)
+    return [np.asarray(z) for z in (x + y, x - y, x * y, x / y, x * 3)]
+
+
+@check(
+    kernel=long_arithmetic,
+    reference=lambda a, b, scalar: [
+        *(reference.elementwise(op, a, b) for op in OPERATIONS),
+        [3 * x for x in a.tolist()],
+    ],
+    params=[
+        {"scalar": ["f64"], "n": [4095, 4096, 70_001]},
+        {"scalar": ["i32"], "n": [40_001]},
+        {"scalar": ["i128", "complex_f64"], "n": [4097]},
+    ],
+    tolerance=rounding,
+    reproducible=True,
+)
+def long_dense_arithmetic(data, scalar, n):
+    a, b = (values(data, (n,), scalar, zeros, small=True) for zeros in (0.1, 0))
+    return {"a": a, "b": b, "scalar": scalar}
+
+
+def by_operators(a, b, scalar):
+    results = []
+    for backend in BACKENDS:
+        x = build("Matrix", a, scalar, backend)
+        results += [
+            x + b,
+            x - b,
+            x * b,
+            x / b,
+            x * 3,
+            3 * x,
+            x / 2,
+            -x,
+            b + x,
+            b - x,
+            b * x,
+            a / Tensor(b, scalar),
+        ]
+        same = y = x.copy()
+        y += b
+        y *= b
+        y -= x
+        y /= b
+        y *= 3
+        y /= 2
+        results.append(same)
+    return stacked([described(result) for result in results])
+
+
+def operators_by_formula(a, b, scalar):
+    def do(operation, x, y):
+        return reference.elementwise(operation, x, [y] * a.size if isinstance(y, int) else y)
+
+    chained = a
+    for operation, y in (
+        ("add", b),
+        ("multiply", b),
+        ("subtract", a),
+        ("divide", b),
+        ("multiply", 3),
+        ("divide", 2),
+    ):
+        chained = do(operation, chained, y)
+    own = [
+        *(do(op, a, b) for op in OPERATIONS),
+        do("multiply", a, 3),
+        do("multiply", a, 3),
+        do("divide", a, 2),
+        do("multiply", a, -1),
+    ]
+    results = []
+    for backend in BACKENDS:
+        results += [expected("Matrix", backend, scalar, a.shape, items) for items in own]
+        results += [expected("Matrix", "dense", scalar, a.shape, do(op, b, a)) for op in OPERATIONS[:3]]
+        results.append(expected("Tensor", "dense", scalar, a.shape, do("divide", a, b)))
+        results.append(expected("Matrix", backend, scalar, a.shape, chained))
+    return stacked(results)
+
+
+@check(
+    kernel=by_operators,
+    reference=operators_by_formula,
+    params={"scalar": ["f64", "i32", "i128"]},
+    tolerance=Tolerance.exact(),
+)
+def operators(data, scalar):
+    a, b = (values(data, (4, 5), scalar, zeros, small=True) for zeros in (0.4, 0))
+    return {"a": a, "b": b, "scalar": scalar}
+
+
+def scaled(a, number, scalar):
+    results = []
+    for backend, to in itertools.product(BACKENDS, DESTINATIONS):
+        x = build("Tensor", a, scalar, backend)
+        results.append(with_destination(lambda out: x.scale(number, out), x, to))  # noqa: B023
+    if scalar[0] == "f" or number != 0:
+        results += [described(build("Tensor", a, scalar, backend) / number) for backend in BACKENDS]
+    return stacked(results)
+
+
+def scaled_by_formula(a, number, scalar):
+    def result(operation, backend):
+        items = reference.wrapped(reference.elementwise(operation, a, [number] * a.size), scalar)
+        return expected("Tensor", backend, scalar, a.shape, items)
+
+    results = [result("multiply", to or backend) for backend, to in itertools.product(BACKENDS, DESTINATIONS)]
+    return stacked(
+        results + [result("divide", backend) for backend in BACKENDS if scalar[0] == "f" or number != 0]
+    )
+
+
+@check(
+    kernel=scaled,
+    reference=scaled_by_formula,
+    params=[
+        {"scalar": ["i8", "u16", "usize", "i128", "u128", "f32"], "number": [0, 64]},
+        {"scalar": ["f64"], "number": [0.0, 0.3, -np.inf, np.nan]},
+        {"scalar": ["i8"], "number": [-128, 127]},
+        {"scalar": ["complex_f32", "complex_f64"], "number": [0.5 - 1j]},
+    ],
+    tolerance=rounding,
+)
+def scaling(data, scalar, number):
+    return {"a": values(data, (5, 4), scalar), "number": number, "scalar": scalar}
+
+
+def into_overlap(memory, operation, shift):
+    a, b = Tensor(memory[2:-2]), Tensor(memory[:-4])
+    getattr(a, operation)(b, out=memory[2 + shift :][: len(a)])
+
+
+def overlap_by_formula(memory, operation, shift):
+    memory[2 + shift :][: len(memory) - 4] = reference.elementwise(operation, memory[2:-2], memory[:-4])
+
+
+@check(
+    kernel=into_overlap,
+    reference=overlap_by_formula,
+    params=[
+        {"scalar": ["f64"], "operation": ["subtract"], "n": [30, 5000], "shift": [0, 1]},
+        {"scalar": ["i32"], "operation": ["divide"], "n": [30], "shift": [-2, 0, 1]},
+    ],
+    outputs=["memory"],
+    tolerance=Tolerance.exact(),
+)
+def destination_overlaps_an_operand(data, scalar, operation, n, shift):
+    return {"memory": values(data, (n,), scalar, zeros=0, small=True), "operation": operation, "shift": shift}
+
+
+MAPS = {
+    "keeps_zero": (lambda x, y: x * x, 1),
+    "fills": (lambda x, y: x + 1, 1),
+    "same": (lambda x, y: x, 1),
+    "two_operands": (lambda x, y: x - 2 * y, 2),
+    "two_operands_fill": (lambda x, y: x - 2 * y + 1, 2),
+}
+
+
+def mapped(a, b, name, scalar):
+    (formula, arity), results = MAPS[name], []
+    for left, right, to in itertools.product(BACKENDS, BACKENDS, DESTINATIONS):
+        x, others = build("Matrix", a, scalar, left), [build("Matrix", b, scalar, right)][: arity - 1]
+        results.append(
+            with_destination(lambda out: x.map(lambda u, v=None: formula(u, v), *others, out=out), x, to)
+        )
+    return stacked(results)
+
+
+def mapped_by_formula(a, b, name, scalar):
+    items = list(map(MAPS[name][0], reference.flat(a), reference.flat(b)))
+    mixes = itertools.product(BACKENDS, BACKENDS, DESTINATIONS)
+    return stacked([expected("Matrix", to or left, scalar, a.shape, items) for left, _, to in mixes])
+
+
+@check(
+    kernel=mapped,
+    reference=mapped_by_formula,
+    params=[
+        {"name": list(MAPS), "scalar": ["f64", "isize"], "zeros": [0.4]},
+        {"name": ["fills"], "scalar": ["u128"], "zeros": [0, 1]},
+    ],
+    tolerance=Tolerance.exact(),
+)
+def maps(data, name, scalar, zeros):
+    a, b = (values(data, (3, 7), scalar, zeros, small=True) for _ in range(2))
+    return {"a": a, "b": b, "name": name, "scalar": scalar}
+
+
+def parts_and_casts(z, backend):
+    x = Tensor(z, backend=backend)
+    real = x.real
+    results = [real, x.imag, x.conjugate(), abs(x), abs(real).sqrt(), real.map(lambda v: v * 1j)]
+    casts = [real.cast("isize"), real.cast("f32"), Tensor(real, "i128"), abs(real.cast("isize"))]
+    return stacked([described(result) for result in results + casts])
+
+
+def parts_by_formula(z, backend):
+    formulas = [
+        ("f64", lambda v: v.real),
+        ("f64", lambda v: v.imag),
+        ("complex_f64", lambda v: complex(v.real, -v.imag)),
+        ("f64", lambda v: (v.real**2 + v.imag**2) ** 0.5),
+        ("f64", lambda v: abs(v.real) ** 0.5),
+        ("complex_f64", lambda v: complex(0, v.real)),
+        ("isize", lambda v: int(v.real)),
+        ("f32", lambda v: float(np.float32(v.real))),
+        ("i128", lambda v: int(v.real)),
+        ("isize", lambda v: abs(int(v.real))),
+    ]
+    return stacked([expected("Tensor", backend, s, z.shape, list(map(f, z.tolist()))) for s, f in formulas])
+
+
+@check(
+    kernel=parts_and_casts,
+    reference=parts_by_formula,
+    params={"backend": BACKENDS},
+    tolerance=rounding("f64"),
+)
+def projections_and_casts(data, backend):
+    return {"z": np.append(values(data, (20,), "complex_f64") * 1.5, [2j, -3]), "backend": backend}
+
+
+def reduced(x, y, comm=None):
+    results = {name: getattr(x, name)(y, comm=comm) for name in ("dot", "hermitian_dot")}
+    names = ["sum", "norm", "max_abs"] + ["min", "max"] * (x.scalar.kind != "c")
+    return results | {name: getattr(x, name)(comm=comm) for name in names}
+
+
+def reduced_in_every_backend(a, b, scalar, comm):
+    results = []
+    for left, right in itertools.product(BACKENDS, BACKENDS):
+        x, y = Tensor(a, scalar, backend=left), Tensor(b, scalar, backend=right)
+        results += [reduced(x, y), reduced(math.scatter(x, comm), math.scatter(y, comm), comm)]
+    return {name: [result[name] for result in results] for name in results[0]}
+
+
+def reduced_by_formula(a, b, scalar):
+    # No term is above 2.
+    return {
+        name: Scaled([x] * 8, a.size if "dot" in name or name == "sum" else abs(x))
+        for name, x in reference.reductions(a, b).items()
+    }
+
+
+@check(
+    kernel=reduced_in_every_backend,
+    reference=reduced_by_formula,
+    params=[
+        {"scalar": ["f64", "complex_f64", "i8", "i128"], "shape": [(2, 5), (1001, 7)], "sign": ["mixed"]},
+        {"scalar": ["f64"], "shape": [(4, 3)], "sign": ["positive", "negative", "never_zero"]},
+    ],
+    distributed=True,
+    reproducible=True,
+)
+def reductions(data, scalar, shape, sign):
+    a, b = (values(data, shape, scalar, 0.4 * (sign != "never_zero"), small=True) for _ in range(2))
+    return {
+        "a": a if sign == "mixed" else abs(a) * (-1 if sign == "negative" else 1),
+        "b": b,
+        "scalar": scalar,
+    }
+
+
+def huge_sum(a, b, size):
+    x, y = (Tensor.from_entries(size, list(e), list(e.values())) for e in (a, b))
+    total = x + y * 2.0
+    return total.entries(), total.sum(), total[size - 1], total[size // 2]
+
+
+def huge_sum_by_formula(a, b, size):
+    total = reference.entries_sum(a, b, 2.0)
+    return (list(total), list(total.values())), sum(total.values()), total[size - 1], 0.0
+
+
+@check(
+    kernel=huge_sum,
+    reference=huge_sum_by_formula,
+    params={"size": [10**9, 2**63 - 1]},
+    tolerance=Tolerance.exact(),
+)
+def work_follows_the_entries(data, size):
+    return {"a": {0: 1.0, 7: 4.0, size - 2: 3.0}, "b": {5: 1.5, 7: -2.0, size - 1: 0.25}, "size": size}
