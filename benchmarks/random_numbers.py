@@ -66,7 +66,7 @@ def against_one_generator_per_thread(data, fill, n):
         list(pool.map(lambda draw, part: draw(out=part), draws, np.array_split(out, workers)))
         return out
 
-    return race(lambda: getattr(ours, f"fill_{law}")(out), {f"{bits.__name__} × threads": in_threads}, n)
+    return race(lambda: getattr(ours, f"fill_{law}")(out), {f"{bits.__name__} in threads": in_threads}, n)
 
 
 @benchmark(

@@ -87,6 +87,17 @@ def index(key: u64, item: int, component: int, n: int) -> u64:
     return _bounded(_prefix(key, item, component), u64(n))
 
 
+@inline
+def workspace() -> Words:
+    return np.empty((3, BLOCK), u64)
+
+
+@inline
+def carve(space: Words, n: int) -> tuple[Words, Words, NDArray[np.float64]]:
+    """Room for the items, the scratch and the samples of a block of `n`, at most BLOCK, in a `workspace`."""
+    return space[0, :n], space[1, :n], space[2, :n].view(np.float64)
+
+
 @jit
 def prefixes(out: Words, key: u64, first: int) -> None:
     """Prepare the items `first`, `first + 1`, … for `units` and `normals`, for any number of components."""
@@ -127,10 +138,10 @@ def normals(out: NDArray[np.float64], items: Words, component: int, scratch: Wor
 @threaded
 def _fill(start: int, stop: int, out: Bytes, is_float32: bool, key: u64, first: int, *law: Any) -> None:
     kind, offset, scale, low, span, threshold, one = law
-    buffer = np.empty((3, BLOCK), u64)
+    buffer = workspace()
     for at in range(start, stop, BLOCK):
         n = min(BLOCK, stop - at)
-        items, words, reals = buffer[0, :n], buffer[1, :n], buffer[2, :n].view(np.float64)
+        items, words, reals = carve(buffer, n)
         prefixes(items, key, first + at)
         if kind == UNIFORM:
             units(reals, items, 0, words)

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from physkern._arrays import as_array, integer, together
 from physkern._jit import inline, jit, threaded
 from physkern.mpi import Comm
-from physkern.random._bits import u64
+from physkern.random._bits import BLOCK, u64
 from physkern.random._laws import place
-from physkern.random.indexed import DRAW_WORK, IndexedRng, index, unit
+from physkern.random.indexed import DRAW_WORK, IndexedRng, carve, index, prefixes, units, workspace
 
 _CHOICES = 0xC762BA71B5A78F31
 _SHUFFLE = 0x899F2C5E12BDBA4D
@@ -33,13 +33,19 @@ def _pick(
 ) -> None:
     # The walk's subtractions and the sums in `ends` round differently, but by less than this.
     doubt = ends[-1] * (len(ends) * 2.0**-51)
-    for i in range(start, stop):
-        ticket = unit(key, first + i, 0, 0) * ends[-1]
-        if len(ends) > _FEW_WEIGHTS:
-            out[i] = np.searchsorted(ends, ticket - doubt)
-            if ends[out[i]] > ticket + doubt:
-                continue
-        out[i] = _walk(ticket, weights)
+    buffer = workspace()
+    for at in range(start, stop, BLOCK):
+        block = out[at : min(at + BLOCK, stop)]
+        items, scratch, draws = carve(buffer, len(block))
+        prefixes(items, key, first + at)
+        units(draws, items, 0, scratch)
+        for i in range(len(block)):
+            ticket = draws[i] * ends[-1]
+            if len(ends) > _FEW_WEIGHTS:
+                block[i] = np.searchsorted(ends, ticket - doubt)
+                if ends[block[i]] > ticket + doubt:
+                    continue
+            block[i] = _walk(ticket, weights)
 
 
 def _checked_weights(weights: ArrayLike, count: int) -> NDArray[np.float64]:
@@ -79,16 +85,26 @@ def choices(
 
 
 @jit
-def _permute(order: NDArray[np.int64], key: u64) -> None:
-    for item in range(len(order)):
-        n = len(order) - item
-        other = index(key, item, 0, n)
-        order[n - 1], order[other] = order[other], order[n - 1]
+def _permute(values: NDArray[np.int64], key: u64) -> None:
+    # With the partners known beforehand, the cache misses of many swaps overlap.
+    partners = np.empty(BLOCK, u64)
+    for first in range(0, len(values), BLOCK):
+        left = len(values) - first
+        for k in range(min(BLOCK, left)):
+            partners[k] = index(key, first + k, 0, left - k)
+        for k in range(min(BLOCK, left)):
+            last, other = left - k - 1, partners[k]
+            values[last], values[other] = values[other], values[last]
 
 
 def shuffled(values: ArrayLike, seed: int) -> NDArray[Any]:
     """A copy of `values` with its elements in a random order, over all axes. The shape stays."""
-    values = np.asarray(values)
-    order = np.arange(values.size)
-    _permute(order, IndexedRng(seed).key(0, _SHUFFLE))
-    return values.take(order).reshape(values.shape)
+    values, key = np.asarray(values), IndexedRng(seed).key(0, _SHUFFLE)
+    if values.itemsize == 8 and not values.dtype.hasobject:
+        out = values.flatten()
+        _permute(out.view(np.int64), key)
+    else:
+        order = np.arange(values.size)
+        _permute(order, key)
+        out = values.take(order)
+    return out.reshape(values.shape)

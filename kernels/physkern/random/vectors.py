@@ -13,7 +13,7 @@ from physkern._jit import threaded
 from physkern.mpi import Comm
 from physkern.random._bits import BLOCK, u64
 from physkern.random._laws import place
-from physkern.random.indexed import DRAW_WORK, IndexedRng, normals, prefixes, units
+from physkern.random.indexed import DRAW_WORK, IndexedRng, carve, normals, prefixes, units, workspace
 
 Floats = NDArray[np.float64]
 
@@ -28,11 +28,11 @@ _MAXWELL_BOLTZMANN = 0xF4D4B3019EAB6342
 def _rows(
     start: int, stop: int, out: Floats, key: u64, first: int, gaussian: bool, centre: float, axes: Floats
 ) -> None:
-    buffer = np.empty((3, BLOCK), u64)
+    buffer = workspace()
     for begin in range(start, stop, BLOCK):
         block = out[begin : min(begin + BLOCK, stop)]
         n = len(block)
-        items, scratch, reals = buffer[0, :n], buffer[1, :n], buffer[2, :n].view(np.float64)
+        items, scratch, reals = carve(buffer, n)
         prefixes(items, key, first + begin)
         for c in range(out.shape[1]):
             if gaussian:

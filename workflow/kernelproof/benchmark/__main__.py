@@ -11,7 +11,7 @@ from pathlib import Path
 from kernelproof.benchmark.run import Row, Runner
 
 _POOLS = ("NUMBA", "OMP", "OPENBLAS", "MKL", "NUMEXPR", "RAYON")
-_LINE = "{:<52} {:>10} {:<14} {:>10} {:>8} {:>6} {:>6} {:>6}  {}"
+_LINE = "{:<60} {:>10} {:<16} {:>10} {:>8} {:>6} {:>6} {:>6}  {}"
 
 
 def _parse() -> argparse.Namespace:
@@ -48,18 +48,23 @@ def _give_all_sides(workers: int) -> None:
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return ""
-    return f"{seconds * 1e6:.1f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
+    return f"{seconds * 1e6:.1f} us" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
+
+
+def _figure(value: float | None, style: str) -> str:
+    return "" if value is None else style.format(value)
 
 
 def _line(row: Row) -> str:
-    figures = ((row.speedup, "{:.2f}×"), (row.target, "{:g}×"), (row.gb_per_s, "{:.1f}"))
-    figures += ((row.bandwidth_share, "{:.0%}"),)  # type: ignore[assignment]
     return _LINE.format(
         f"{row.benchmark}[{row.case}]",
         _duration(row.ours_s),
         row.peer,
         _duration(row.peer_s),
-        *("" if value is None else style.format(value) for value, style in figures),
+        _figure(row.speedup, "{:.2f}x"),
+        _figure(row.target, "{:g}x"),
+        _figure(row.gb_per_s, "{:.1f}"),
+        _figure(row.bandwidth_share, "{:.0%}"),
         row.status if row.ours_s else f"{row.status}: {row.message}",
     )
 
@@ -92,6 +97,8 @@ def main() -> int:
         return _run(args, Runner(args.build, args.workers), rank=0)
     from mpi4py.MPI import COMM_WORLD as comm
 
+    for stream in sys.stdout, sys.stderr:  # MPICH's gforker closes them at the first byte beyond ASCII
+        stream.reconfigure(encoding="ascii", errors="backslashreplace")  # type: ignore[union-attr]
     if comm.size != args.ranks:
         sys.exit(f"Asked for {args.ranks} ranks, but the launcher started a world of {comm.size}.")
     try:

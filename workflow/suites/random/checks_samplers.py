@@ -165,11 +165,11 @@ def lattice_choices_between_weights(data, weights):
 @check(
     kernel=random.shuffled,
     reference=reference.shuffled,
-    params={"shape": [(0,), (1,), (2, 2), (7, 11, 13)]},
+    params={"shape": [(0,), (1,), (2, 2), (7, 11, 13)], "dtype": ["float64", "int16"]},
     reproducible=True,
 )
-def lattice_shuffle(data, shape):
-    return {"values": np.arange(np.prod(shape)).reshape(shape).T, "seed": 40}
+def lattice_shuffle(data, shape, dtype):
+    return {"values": np.arange(np.prod(shape), dtype=dtype).reshape(shape).T, "seed": 40}
 
 
 @check(kernel=random.shuffled, reference=lambda values, seed: np.array([[2, 1], [3, 4]]), reproducible=True)
