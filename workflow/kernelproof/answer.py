@@ -82,9 +82,9 @@ class Answer:
         return cls(inputs, {name: _mask(*fields) for name, fields in outputs.items()}, precisions)
 
 
-def prepare(case: Case, data: Data) -> Answer:
+def prepare(case: Case, data: Data, before_call: Callable[[], None] = lambda: None) -> Answer:
     """Build a case's inputs and evaluate its reference."""
-    return solve(case, frozen.freeze(build_inputs(case, data)), data.rng)
+    return solve(case, frozen.freeze(build_inputs(case, data)), before_call)
 
 
 def build_inputs(case: Case, data: Data) -> dict[str, Any]:
@@ -117,13 +117,14 @@ def require_arguments(check: Check, side: str, arguments: Mapping[str, Any]) -> 
         ) from None
 
 
-def solve(case: Case, inputs: frozen.Frozen, rng: np.random.Generator) -> Answer:
+def solve(case: Case, inputs: frozen.Frozen, before_call: Callable[[], None] = lambda: None) -> Answer:
     """Evaluate the reference: in f64 for outputs that may round, and as the inputs are for the others."""
     check, precisions = case.check, _precisions(inputs.thaw(private=False))
     if check.reference is None:
         return Answer(inputs, {}, precisions)
 
     def evaluate(arguments: dict[str, Any]) -> dict[str, Any]:
+        before_call()
         return collect(check, check.reference(**arguments), arguments)
 
     def widened() -> dict[str, Any]:
@@ -146,7 +147,7 @@ def solve(case: Case, inputs: frozen.Frozen, rng: np.random.Generator) -> Answer
         if value.dtype.kind in "fc" and scales[name] is None and case.tolerance(name).kind == "auto"
     }
     if wanted:
-        scales |= Probe(widened, _values_of(evaluate), wanted, rng).scales()
+        scales |= Probe(widened, _values_of(evaluate), wanted, Data(0, case.id).rng).scales()
     return Answer(inputs, {name: Expected.of(values[name], scales[name]) for name in values}, precisions)
 
 

@@ -134,6 +134,12 @@ def compare(actual: NDArray[Any], expected: NDArray[Any], allowance: Allowance) 
     return Comparison(actual.size, tally.largest_error, tally.fraction, tally.nans, message)
 
 
+def warm_up() -> None:
+    """Compile the comparator, so that no later job has to."""
+    for dtype in (float, complex):
+        compare(np.ones(1, dtype), np.ones(1, dtype), Allowance())
+
+
 def mismatch(message: str) -> Comparison:
     """A disagreement that no number measures."""
     return Comparison(0, math.nan, math.inf, message=message)

@@ -18,10 +18,9 @@ import numba
 from numba.core import bytecode, caching, dispatcher, serialize
 
 from kernelproof import sources
+from kernelproof.builds import FASTMATH
 from kernelproof.files import fingerprint, read_sealed, write_sealed
 from kernelproof.reach import Reach
-
-FASTMATH = "KERNELPROOF_FASTMATH"
 
 compiled: list[Any] = []  # the results that this process compiled for the suite, rather than loaded
 

@@ -1,25 +1,17 @@
 """Lets pytest collect the checks of a suite, one test per case. It loads nothing until it meets a suite."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-DECLARES_CHECKS = re.compile(rb"^\s*@?(kernelproof\.|kp\.)?check\(", re.MULTILINE)
+from kernelproof.discover import FOLDER_ENTRY, is_suite
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--kernelproof-seed", type=int, default=0, help="the seed of the checks' inputs (default 0)"
     )
-
-
-def is_suite(path: Path) -> bool:
-    if path.suffix != ".py":
-        return False
-    source = path.read_bytes()
-    return path.name == "checks.py" or (b"kernelproof" in source and bool(DECLARES_CHECKS.search(source)))
 
 
 def pytest_pycollect_makemodule(module_path: Path, parent: Any) -> Any:
@@ -33,7 +25,7 @@ def pytest_pycollect_makemodule(module_path: Path, parent: Any) -> Any:
 
 def pytest_collect_file(file_path: Path, parent: Any) -> Any:
     """A folder suite below a folder that is named."""
-    found = file_path.name == "checks.py" and not parent.session.isinitpath(file_path)
+    found = file_path.name == FOLDER_ENTRY and not parent.session.isinitpath(file_path)
     return (
         pytest_pycollect_makemodule(file_path, parent)
         if found and b"kernelproof" in file_path.read_bytes()

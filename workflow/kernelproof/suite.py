@@ -2,15 +2,14 @@
 
 import importlib.util
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
 from kernelproof import declare, sources
 from kernelproof.declare import Case, Check
+from kernelproof.discover import FOLDER_ENTRY
 from kernelproof.errors import UsageError, describe
-
-FOLDER_ENTRY = "checks.py"
 
 _folders: dict[Path, dict[str, ModuleType]] = {}  # the modules of each suite folder that has stepped aside
 _active: list[Path] = []
@@ -19,7 +18,8 @@ _active: list[Path] = []
 @dataclass
 class Suite:
     file: Path
-    checks: list[Check] = field(default_factory=list)
+    checks: list[Check]
+    builds: list[str]  # its `BUILDS`, which hold unless the config names others
 
     @property
     def cases(self) -> dict[str, Case]:
@@ -42,7 +42,9 @@ def load(file: Path, results: Path = Path("results")) -> Suite:
         raise
     except (Exception, SystemExit) as error:
         raise UsageError(f"{file} does not import: {describe(error)}") from None
-    return Suite(file, own_checks(file, declare.declared[before:]))
+    return Suite(
+        file, own_checks(file, declare.declared[before:]), list(getattr(module, "BUILDS", ["native"]))
+    )
 
 
 def own_checks(file: Path, declared: list[tuple[Path, Check]]) -> list[Check]:

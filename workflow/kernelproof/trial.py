@@ -1,6 +1,7 @@
 """Runs a kernel on one case: verified first, then timed."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -38,7 +39,9 @@ def ranks_for(check: Check) -> Alone:
     return world() if check.distributed else Alone()
 
 
-def run_case(case: Case, answer: Answer, repeats: int = 0) -> Trial:
+def run_case(
+    case: Case, answer: Answer, repeats: int = 0, before_call: Callable[[], None] = lambda: None
+) -> Trial:
     """The first call is never timed, as it may compile or load code. Every call is verified."""
     check, ranks = case.check, ranks_for(case.check)
     independence.require_own_code(check)
@@ -47,6 +50,7 @@ def run_case(case: Case, answer: Answer, repeats: int = 0) -> Trial:
     )
     trial, first = Trial([], [], {}), None
     for _ in range(1 + (repeats if check.timed and check.raises is None else 0)):
+        before_call()
         call = call_kernel(check, answer.inputs.thaw(), ranks)
         bits = {name: digest(value) for name, value in call.outputs.items()}
         rows = [] if bits == first and call.error is None else _judge(case, answer, call, ranks.rank)

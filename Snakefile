@@ -1,0 +1,28 @@
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/build.smk"
+include: "workflow/rules/reference.smk"
+include: "workflow/rules/run.smk"
+include: "workflow/rules/merge.smk"
+include: "workflow/rules/benchmark.smk"
+
+
+# It has no output, so it runs every time, and its failure costs no table.
+rule gate:
+    input:
+        verdict=lambda wildcards: RUN.verdict(),
+    log:
+        f"{RESULTS}/cache/gate.log",
+    localrule: True
+    conda:
+        "envs/conda.yaml"
+    params:
+        python=RUN.python,
+    message:
+        "gate"
+    shell:
+        "{params.python} kernelproof.stages.gate {input.verdict:q} 2>&1 | tee {log:q}"

@@ -1,0 +1,29 @@
+# These are the defaults. README.md in this folder explains each key.
+
+# What to check
+# suite_paths: [my_suite.py, more_suites/]   # default: the built-in suites
+# suites: [simd, spatial]                    # default: all of them
+# select: "laplacian*"                       # default: every check
+only_failed: false
+fail_fast: false
+
+# The matrix
+# builds: [native, scalar]                   # default: native, or the suite's own BUILDS
+workers: [1, 4]
+ranks: [1, 2, 3]
+# per_suite:
+#   simd: {workers: [1, 2, 8]}
+# custom_builds:
+#   unoptimised: {env: {NUMBA_OPT: 0}, cpu_flags: []}
+
+# One case
+seed: 0
+timeout: 300
+repeats: 3
+# memory_limit_mb: 4000                      # default: 80% of the machine's memory
+
+# The site
+# launcher: srun --mpi=pmi2
+# mpi_library: /path/to/libmpi.so
+# mesh: my_grid.nc
+results_dir: results

@@ -1,0 +1,5 @@
+"""`python -m kernelproof` is the `kernelproof` command."""
+
+from kernelproof.cli import main
+
+main()

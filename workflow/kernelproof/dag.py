@@ -1,0 +1,121 @@
+"""What the rules ask of the harness: the config, and the files that make up this run."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kernelproof import config as configuration
+from kernelproof import plan as planning
+from kernelproof import upkeep
+from kernelproof.errors import HARNESS, UsageError
+from kernelproof.files import checksum, fingerprint, write_text
+from kernelproof.spec import Spec
+
+
+class Run:
+    """Plans only when a rule asks, so that `--lint` and the jobs on a cluster's nodes never do."""
+
+    def __init__(self, workflow: Any, overrides: Mapping[str, Any]) -> None:
+        self._workflow = workflow
+        self.results = str(overrides.get("results_dir") or "results")
+        # Inside another workflow, config/config.yaml is that workflow's own.
+        is_module = workflow.modifier.skip_configfile
+        with self._refusing(retire=not {"-n", "--dry-run", "--dryrun", "--lint"} & set(sys.argv)):
+            file, given = (None, ()) if is_module else (configuration.FILE, workflow.configfiles)
+            self.config = configuration.load(overrides, file, given)
+        self.results = os.path.normpath(self.config["results_dir"])
+
+    @property
+    def python(self) -> str:
+        """The start of a shell line that runs a module of the harness."""
+        return f"{shlex.quote(sys.executable)} -P -m"
+
+    @cached_property
+    def plan(self) -> planning.Plan:
+        """The cells of the config, with their specs saved. Records that cannot be trusted are gone."""
+        results, dry = Path(self.results), self._workflow.dryrun
+        if not dry:
+            with self._refusing(retire=False):
+                if upkeep.lock(results):
+                    self._workflow.persistence.cleanup_locks()
+        # Every output is written whole or not at all, so a job that was cut short simply runs again.
+        self._workflow.dag_settings.force_incomplete = True
+        with self._refusing(retire=False):
+            failed = upkeep.last_failures(results) if self.config["only_failed"] else None
+        with self._refusing(retire=not dry):
+            plan = planning.make(self.config, failed)
+            for spec in plan.specs:
+                spec.save(spec.folder)
+            for spec in {spec.references: spec for spec in plan.specs}.values():
+                spec.for_references().save(spec.references)
+            self._all_cells_stand = not dry and upkeep.discard_untrusted(plan)
+            if not dry:
+                plan.specs[0].stop_file.unlink(missing_ok=True)
+                upkeep.prune(plan)
+        return plan
+
+    @cached_property
+    def manifest(self) -> str:
+        """The file that tells the merge stage which cells make up this run. Its name is the run's key."""
+        content = {"cells": [str(cell.path) for cell in self.plan.cells], "coverage": self.plan.coverage}
+        content["config"] = self.config  # type: ignore[assignment]
+        key = fingerprint(content, [checksum(path) for path in sorted(HARNESS.glob("stages/*.py"))])
+        results = Path(self.results)
+        path = results / "cache" / f"manifest-{key}.json"
+        with self._refusing(retire=False):
+            if not self._workflow.dryrun:
+                if not (self._all_cells_stand and upkeep.tables_match(results, key)):
+                    upkeep.retire(
+                        results, "A run is under way, or was interrupted. Run it again to get a verdict."
+                    )
+                for old in path.parent.glob("manifest-*.json"):
+                    old.unlink()
+            write_text(path, json.dumps(content | {"key": key}))
+        return str(path)
+
+    def verdict(self) -> str:
+        _ = self.manifest
+        return str(upkeep.verdict_file(Path(self.results)))
+
+    def cells(self) -> list[str]:
+        _ = self.manifest
+        return [self.path(cell.path) for cell in self.plan.cells]
+
+    def references(self, suite: str, run: str) -> str:
+        """The record of the reference job that the cells of a run folder read."""
+        return self.path(self.spec(suite, run).references / "done.json")
+
+    def spec(self, suite: str, run: str) -> Spec:
+        folder = Path(self.results, "cache", "suites", suite, "runs", run)
+        if folder not in self._specs:
+            self._specs[folder] = Spec.load(folder)
+        return self._specs[folder]
+
+    def path(self, file: Path) -> str:
+        """A file of the results folder, spelt as the rules spell it."""
+        return str(self.results / file.relative_to(Path(self.results).absolute()))
+
+    @cached_property
+    def _specs(self) -> dict[Path, Spec]:
+        return {}
+
+    @contextmanager
+    def _refusing(self, retire: bool) -> Iterator[None]:
+        """End on a user's mistake with one message. Snakemake would wrap an exception in a traceback."""
+        try:
+            yield
+        except (UsageError, OSError) as error:
+            print(f"kernelproof: {error}", file=sys.stderr, flush=True)
+            try:
+                if retire and Path(self.results, "summary.md").exists():
+                    upkeep.retire(
+                        Path(self.results), "The last run did not start. Its message is on the terminal."
+                    )
+            finally:
+                os._exit(2)

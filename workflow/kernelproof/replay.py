@@ -1,0 +1,96 @@
+"""Reruns one case of one cell: the stored input bytes, through today's kernel and reference."""
+
+import faulthandler
+import functools
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from kernelproof import launch
+from kernelproof.errors import UsageError, describe, unknown
+from kernelproof.rows import PASS
+from kernelproof.spec import Spec, token
+from kernelproof.stages.run import parse
+
+# gforker closes a rank's output at the first other byte.
+ASCII = {"PYTHONIOENCODING": "ascii:backslashreplace"}
+
+
+def replay(cell: Path, case: str, pdb: bool = False, under: str = "") -> int:
+    """`case` is a name or its token. `under` is a command, such as `gdb --args`, that starts each rank."""
+    spec, (workers, ranks) = Spec.load(cell.parent), parse(cell)
+    names = [name.id for name in spec.cases_on(ranks)]
+    case_id = next((name for name in names if case in (name, token(name))), None)
+    if case_id is None:
+        raise UsageError(unknown("case", case, names))
+    if reason := spec.build.skip_reason():
+        raise UsageError(reason)
+    arguments = [str(cell.absolute()), token(case_id), *["--pdb"] * pdb]
+    command = launch.command("kernelproof.replay", arguments, ranks, spec.launcher)
+    python = command.index(sys.executable)
+    command[python:python] = shlex.split(under)
+    print(
+        f"{spec.suite}/{case_id} build={spec.build.name} workers={workers} ranks={ranks} seed={spec.seed}",
+        flush=True,
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        env = launch.environment(spec.build, workers, local=ranks == 1 or not spec.launcher) | spec.env
+        return (
+            subprocess.call(command, env=env | {"NUMBA_CACHE_DIR": scratch, **ASCII}, cwd=spec.workdir) and 1
+        )
+
+
+def _in_process(cell: Path, case_token: str, pdb: bool) -> bool:
+    from kernelproof import compiler, probes, suite
+    from kernelproof.answer import Answer, prepare, solve
+    from kernelproof.data import Data
+    from kernelproof.trial import ranks_for, run_case
+
+    spec, (workers, ranks) = Spec.load(cell.parent), parse(cell)
+    # The sources may have changed since the run, so nothing of its compiled code is used.
+    compiler.install(lambda: (Path(os.environ["NUMBA_CACHE_DIR"]), Path(spec.results) / "cache" / "harness"))
+    cases = {
+        token(name): case for name, case in suite.load(Path(spec.file), Path(spec.results)).cases.items()
+    }
+    if case_token not in cases:
+        raise UsageError(f"{spec.file} no longer has this case")
+    case, team = cases[case_token], ranks_for(cases[case_token].check)
+    probes.require_setup(spec.build, workers)
+    if team.size != ranks:
+        raise UsageError(f"the cell needs {ranks} ranks, but MPI_COMM_WORLD has {team.size}")
+    data, stored = Data(spec.seed, case.id), spec.answer(case.id)
+    answer = (
+        solve(case, Answer.load(stored, case, spec.seed).inputs) if stored.exists() else prepare(case, data)
+    )
+    if pdb and team.rank == 0:
+        _break_in(case.check)
+    rows = run_case(case, answer, 0 if pdb else spec.repeats).rows
+    for row in rows if team.rank == 0 else ():
+        measured = f"values={row.values} max_fraction={row.max_fraction:.3g} digest={row.digest}"
+        print(f"{row.status} {row.output} {measured}\n{row.message}".strip(), flush=True)
+    return all(row.status == PASS for row in rows)
+
+
+def _break_in(check: object) -> None:
+    """Stop in pdb just before the kernel is called."""
+    kernel = check.kernel  # type: ignore[attr-defined]
+
+    @functools.wraps(getattr(kernel, "py_func", kernel))
+    def stop_here(**arguments: object) -> object:
+        breakpoint()
+        return kernel(**arguments)
+
+    object.__setattr__(check, "kernel", stop_here)
+
+
+if __name__ == "__main__":
+    faulthandler.enable()
+    try:
+        passed = _in_process(Path(sys.argv[1]), sys.argv[2], "--pdb" in sys.argv)
+    except BaseException as error:
+        print(f"ERROR {describe(error)}", flush=True)
+        os._exit(1)  # without MPI_Finalize, so that the launcher ends the other ranks
+    sys.exit(0 if passed else 1)

@@ -1,0 +1,13 @@
+rule build:
+    output:
+        f"{BUILD}/build.json",
+    log:
+        f"{BUILD}/build.log",
+    conda:
+        "../../envs/conda.yaml"
+    params:
+        python=RUN.python,
+    message:
+        "build {wildcards.suite} for {wildcards.build}"
+    shell:
+        "{params.python} kernelproof.stages.build {output:q} >{log:q} 2>&1"

@@ -1,0 +1,13 @@
+rule reference:
+    output:
+        f"{SUITE}/references/{{key}}/done.json",
+    log:
+        f"{SUITE}/references/{{key}}/reference.log",
+    conda:
+        "../../envs/conda.yaml"
+    params:
+        python=RUN.python,
+    message:
+        "reference {wildcards.suite}"
+    shell:
+        "{params.python} kernelproof.stages.reference {output:q} >{log:q} 2>&1"

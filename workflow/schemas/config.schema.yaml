@@ -1,0 +1,54 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The config of kernelproof. config/README.md explains each key.
+type: object
+additionalProperties: false
+properties:
+  suite_paths: &names
+    type: array
+    minItems: 1
+    items: {type: string, minLength: 1}
+  suites: *names
+  select: *names
+  only_failed: {type: boolean, default: false}
+  fail_fast: {type: boolean, default: false}
+
+  builds: *names
+  workers:
+    <<: &counts
+      type: array
+      minItems: 1
+      maxItems: 256
+      items: {type: integer, minimum: 1, maximum: 4096}
+    default: [1, 4]
+  ranks:
+    <<: *counts
+    default: [1, 2, 3]
+  per_suite:
+    type: object
+    default: {}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties: {builds: *names, workers: *counts, ranks: *counts}
+  custom_builds:
+    type: object
+    default: {}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        env:
+          type: object
+          additionalProperties: {type: string, minLength: 0}
+        cpu_flags:
+          type: array
+          items: {type: string}
+
+  seed: {type: integer, minimum: 0, default: 0}
+  timeout: {type: number, exclusiveMinimum: 0, maximum: 1000000, default: 300}
+  repeats: {type: integer, minimum: 0, maximum: 1000, default: 3}
+  memory_limit_mb: {type: integer, minimum: 100}
+  mesh: {type: string}
+  launcher: {type: string}
+  mpi_library: {type: string}
+  results_dir: {type: string, default: results}
