@@ -5,8 +5,9 @@ import textwrap
 
 import pytest
 
-from kernelproof.benchmark import Race, report, timing
-from kernelproof.benchmark.run import Row, Runner, verdict
+from kernelproof.benchmark import Race, cells, report, timing
+from kernelproof.benchmark.rows import Row, verdict
+from kernelproof.benchmark.run import Runner
 
 HEADER = "import os\nimport numpy as np\nfrom kernelproof.benchmark import Race, benchmark\n"
 
@@ -90,7 +91,7 @@ def test_figures_come_from_the_fastest_peer_and_the_stream(declare, monkeypatch)
 )
 def test_verdict(target, speedup, share, status):
     assert (
-        verdict(Row("a", "b", "c", "native", 1, 1, target=target, speedup=speedup, bandwidth_share=share))
+        verdict(Row("a", "b", "c", "native", 2, 1, target=target, speedup=speedup, bandwidth_share=share))
         == status
     )
 
@@ -112,7 +113,7 @@ def test_selection_by_glob_and_build(declare):
         def second(data):
             return Race(lambda: 1, {"peer": lambda: 1})
     """)
-    assert [(row.case, row.target) for row in Runner("native", 1).run(path, "f*[n=10]")] == [("n=10", 10)]
+    assert [(row.case, row.target) for row in Runner("native", 1).run(path, ["f*[n=10]"])] == [("n=10", 10)]
     assert {row.benchmark for row in Runner("scalar", 1).run(path)} == {"first"}
 
 
@@ -153,3 +154,27 @@ def test_a_wrong_answer_on_another_rank_shows(declare, tmp_path):
     rows = csv.DictReader(part.read_text().splitlines(), delimiter="\t")
     assert [(row["ranks"], row["status"]) for row in rows] == [("2", "FAIL"), ("2", "TIMED")]
     assert "a world of 1" in command(path, "--ranks", 2).stderr
+
+
+def test_a_crash_keeps_the_earlier_rows_and_adds_an_error(declare, tmp_path):
+    path = declare("""
+        @benchmark(params={"crash": [False, True]})
+        def fragile(data, crash):
+            return Race(lambda: crash and os._exit(9), {"peer": lambda: False})
+    """)
+    job = {"files": [str(path)], "select": ["*"], "build": {"name": "native"}, "workers": 1, "ranks": None}
+    cells.run_cell(tmp_path / "cell.tsv", job | {"launcher": None, "mpi_library": None})
+    assert report.read(tmp_path / "cell.tsv")["status"].tolist() == ["TIMED", "ERROR"]
+    cells.run_cell(tmp_path / "cell.tsv", job | {"workers": cells.cores() + 1})
+    assert report.read(tmp_path / "cell.tsv")["status"].tolist() == ["SKIP"]
+
+
+def test_only_the_command_line_changes_the_cells():
+    config = {"workers": [1, 4], "ranks": [3], "builds": ["native", "scalar"], "custom_builds": {}}
+    names = cells.Cells(config, given={"ranks", "builds"}).names()
+    assert [name.partition("-")[2] for name in names] == [
+        "native-w1",
+        "scalar-w1",
+        "native-w2",
+        "native-w1-r3",
+    ]

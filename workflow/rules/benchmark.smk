@@ -28,7 +28,7 @@ rule benchmark:
 
 rule benchmark_cell:
     output:
-        temp(f"{TIMED_CELL}.tsv"),
+        f"{TIMED_CELL}.tsv",
     log:
         f"{TIMED_CELL}.log",
     conda:

@@ -36,6 +36,8 @@ class Pairs(NamedTuple):
 
 
 def _checked_shape(shape: Sequence[int]) -> tuple[int, ...]:
+    if np.ndim(shape) != 1:
+        raise TypeError(f"shape must be a sequence of extents, not {shape!r}")
     extents = tuple(integer("each extent of shape", extent, low=1) for extent in shape)
     if not extents or math.prod(extents) > MOST_SITES:
         raise ValueError(f"shape must have at least one axis and at most 2**62 sites, not {extents}")

@@ -141,7 +141,10 @@ def maxwell_boltzmann(
             raise ValueError(f"masses must be positive, but hold {masses.min()}")
         n, key = _start(len(masses), seed, _MAXWELL_BOLTZMANN)
         temperature = non_negative("temperature", temperature)
+        with np.errstate(over="ignore"):
+            speeds = np.sqrt(temperature / masses)
+        check_finite("temperature / masses", speeds)
     first, _ = place(n, comm, key, dim, temperature)
     out = _sample(n, key, first, -0.0, np.ones(dim), gaussian=True)
-    out *= np.sqrt(temperature / masses)[:, None]
+    out *= speeds[:, None]
     return out

@@ -1,5 +1,5 @@
 """Races between a kernel and its peers. `python -m kernelproof.benchmark FILE...` runs them."""
 
-from kernelproof.benchmark.declare import Race, benchmark
+import lazy_loader
 
-__all__ = ["Race", "benchmark"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from kernelproof.benchmark.run import AT_BANDWIDTH
+from kernelproof.benchmark.rows import AT_BANDWIDTH
 from kernelproof.files import write_text
 
 _CELL = ["build", "workers", "ranks"]
@@ -67,10 +67,12 @@ def plot(rows: pd.DataFrame, folder: Path) -> None:
 
 def gate(rows: pd.DataFrame) -> int:
     """Print what needs attention. A wrong answer or an error fails; a missed target is a measurement."""
-    for row in rows[~rows["status"].isin(["MET", "TIMED"])].fillna({"peer": "any peer"}).itertuples():
+    for row in rows[~rows["status"].isin(["MET", "TIMED"])].itertuples():
+        race = "" if row.benchmark == "all" else f" {row.benchmark}[{row.case}]"
+        peer = "" if pd.isna(row.peer) else f" against {row.peer}"
         cell = f"{row.build}, workers={row.workers}, ranks={row.ranks}"
         detail = f"{row.speedup:.2f}× of {row.target:g}×" if row.status == "MISSED" else row.message
-        print(f"{row.status} {row.area}: {row.benchmark}[{row.case}] against {row.peer} ({cell}): {detail}")
+        print(f"{row.status} {row.area}:{race}{peer} ({cell}): {detail}")
     print(", ".join(f"{count} {status}" for status, count in rows["status"].value_counts().items()))
     if not rows["fastest"].any():
         print("Nothing was timed.")

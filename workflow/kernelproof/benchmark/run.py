@@ -3,8 +3,8 @@
 import copy
 import importlib.util
 import traceback
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from statistics import median
@@ -12,35 +12,12 @@ from typing import Any
 
 from kernelproof import assert_close
 from kernelproof.benchmark.declare import Benchmark, Race, load
+from kernelproof.benchmark.rows import Row, verdict
 from kernelproof.benchmark.timing import Stream, cache_bytes, interleave
 from kernelproof.data import Data
 from kernelproof.declare import expand, label
 
 SEED = 0
-AT_BANDWIDTH = 0.9  # a kernel with this share of the memory bandwidth meets any target
-
-
-@dataclass(frozen=True)
-class Row:
-    """One peer in one race. Only the fastest peer's row is judged against the target, as MET or MISSED."""
-
-    area: str
-    benchmark: str
-    case: str
-    build: str
-    workers: int
-    ranks: int
-    peer: str = ""
-    status: str = "TIMED"  # or MET, MISSED, FAIL (the answers differ), ERROR, SKIP
-    fastest: bool = False
-    ours_s: float | None = None
-    peer_s: float | None = None
-    speedup: float | None = None
-    target: float | None = None
-    gb_per_s: float | None = None
-    bandwidth_gb_per_s: float | None = None
-    bandwidth_share: float | None = None
-    message: str = ""
 
 
 class Runner:
@@ -51,33 +28,41 @@ class Runner:
         self.ranks = 1 if comm is None else comm.size
         self._stream = Stream(workers, self.ranks)
 
-    def run(self, path: Path, select: str = "*") -> Iterator[Row]:
-        """The rows of a file's races whose name, or `name[case]`, matches the glob `select`."""
-        for each in load(path):
+    def run(self, path: Path, select: Sequence[str] = ("*",)) -> Iterator[Row]:
+        """The rows of a file's races whose name, or `name[case]`, matches one of the globs `select`."""
+        globs = [glob.replace("[", "[[]") for glob in select]
+        row = Row(path.stem, "all", "all", self.build, self.workers, self.ranks)
+        try:
+            benchmarks = load(path)
+        except Exception as error:
+            yield self._not_run(row, error)
+            return
+        for each in benchmarks:
             if each.distributed != (self.comm is not None) or not (
                 each.every_build or self.build == "native"
             ):
                 continue
             for params in expand(each.params):
-                case = label(params)
-                names = (each.name, f"{each.name}[{case}]")
-                if any(fnmatchcase(name, select.replace("[", "[[]")) for name in names):
-                    row = Row(path.stem, each.name, case, self.build, self.workers, self.ranks)
-                    yield from self._guarded(each, params, row)
+                row = replace(row, benchmark=each.name, case=label(params))
+                if any(fnmatchcase(name, glob) for name in (each.name, row.race) for glob in globs):
+                    yield from self._race(each, params, row)
 
-    def _guarded(self, each: Benchmark, params: dict[str, Any], row: Row) -> list[Row]:
+    def _race(self, each: Benchmark, params: dict[str, Any], row: Row) -> list[Row]:
         try:
             extra = {"comm": self.comm} if each.distributed else {}
-            race = each.build_race(Data(SEED, f"{each.name}[{row.case}]"), **params, **extra)
+            race = each.build_race(Data(SEED, row.race), **params, **extra)
             peers, excluded = self._verify(race, row)
             return self._time(race, peers, replace(row, target=each.target_for(params))) + excluded
         except Exception as error:
-            if reason := _missing_package(error):
-                return [replace(row, status="SKIP", message=reason)]
-            if self.ranks > 1:  # the other ranks may be waiting for this one
-                raise
-            traceback.print_exc()
-            return [replace(row, status="ERROR", message=f"{type(error).__name__}: {error}")]
+            return [self._not_run(row, error)]
+
+    def _not_run(self, row: Row, error: Exception) -> Row:
+        if reason := _missing_package(error):
+            return replace(row, status="SKIP", message=reason)
+        if self.ranks > 1:  # the other ranks may be waiting for this one
+            raise error
+        traceback.print_exception(error)
+        return replace(row, status="ERROR", message=f"{type(error).__name__}: {error}")
 
     def _verify(self, race: Race, row: Row) -> tuple[dict[str, Callable[[], Any]], list[Row]]:
         """The peers to time, and rows for the rest. One wrong answer stops the whole race."""
@@ -123,14 +108,6 @@ class Runner:
             for theirs, name in sorted(zip(seconds, peers, strict=True))
         )
         return [replace(fastest, fastest=True, status=verdict(fastest)), *slower]
-
-
-def verdict(row: Row) -> str:
-    if row.target is None:
-        return "TIMED"
-    return (
-        "MET" if (row.speedup or 0) >= row.target or (row.bandwidth_share or 0) >= AT_BANDWIDTH else "MISSED"
-    )
 
 
 def _difference(ours: Any, theirs: Any, tolerance: Any) -> str:

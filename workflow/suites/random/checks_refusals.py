@@ -66,6 +66,7 @@ BAD_VALUES = {
     "zero_mass": (lambda out: r.maxwell_boltzmann([1, 0], 3, 1, 0), "masses must be positive"),
     "infinite_mass": (lambda out: r.maxwell_boltzmann([math.inf], 3, 1, 0), "masses must be finite"),
     "velocities_without_axes": (lambda out: r.maxwell_boltzmann([1], 0, 1, 0), "dim"),
+    "speed_overflows": (lambda out: r.maxwell_boltzmann([5e-324], 3, 1, 0), "temperature / masses"),
     "negative_temperature": (lambda out: r.maxwell_boltzmann([1], 3, -1, 0), "temperature"),
     "neighbours_without_axes": (lambda out: r.NearestNeighbor(0), "dim"),
     "negative_distance": (lambda out: r.UniformDistance(-1, 1), "shortest"),
@@ -97,6 +98,7 @@ BAD_TYPES = {
     "integers_into_floats": (lambda out: INDEXED.fill_integers(out, 0, 1), "must hold integers"),
     "bernoulli_into_complex": (lambda out: INDEXED.fill_bernoulli(out.view(complex), 0.5), "out must hold"),
     "signed_usize": (lambda out: r.StatefulRng(1).fill_integers(out.view("i8"), 0, 1, usize=True), "usize"),
+    "number_as_shape": (lambda out: r.independent_pairs(1, 5, 0), "sequence of extents"),
     "name_as_kernel": (lambda out: r.kernel_pairs(1, (4,), "nearest", 0), "DistanceKernel"),
 }
 

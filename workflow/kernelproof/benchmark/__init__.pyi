@@ -1,0 +1,3 @@
+from .declare import Race, benchmark
+
+__all__ = ["Race", "benchmark"]
