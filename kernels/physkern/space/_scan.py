@@ -13,6 +13,7 @@ from physkern._jit import inline, jit, threaded
 from physkern.space._cells import Floats, Grid, Ints
 
 BATCH = 64  # a particle meets this many candidates at once; the outcome is one bit each
+BIT = 1 << np.arange(BATCH, dtype=np.uint64)
 REMEMBERED_BATCHES = 6  # per particle. Writing measures only the others again, which bounds the memory.
 MAX_BLOCKS = 64
 STEPS_PER_PARTICLE = 32
@@ -21,17 +22,19 @@ STEPS_PER_PARTICLE = 32
 class Scan:
     """The pairs in the same or adjacent cells with `low < distance² < high`.
 
-    `columns` (dim, n) and `ids` (n) are in the grid's order. `box` has a length of 0 for an open axis.
+    `positions` (n, dim) and `ids` (n) are in the grid's order. `box` has a length of 0 for an open axis.
     """
 
-    def __init__(self, grid: Grid, columns: Floats, ids: Ints, box: Floats, low: float, high: float) -> None:
+    def __init__(self, grid: Grid, positions: Floats, ids: Ints, box: Floats, low: float, high: float) -> None:
         n = len(ids)
         blocks = min(MAX_BLOCKS, -(-n // BATCH))
         # Each thread gets blocks from all over the grid, and so its share of any dense region.
         schedule = np.argsort(np.arange(blocks) % 8, kind="stable")
         memo = np.empty((blocks, -(-n // max(blocks, 1)) * REMEMBERED_BATCHES), np.uint64)
         self._counts = np.zeros(blocks, np.int64)
-        self._arguments = (schedule, grid.starts, grid.keys, grid.extents, columns, ids, box, low, high, memo)
+        box = np.append(box, np.zeros(-len(box) % 3))
+        cells = grid.starts, grid.keys, grid.extents
+        self._arguments = (schedule, *cells, positions, ids, box, low, high, memo)
         self._work = n * STEPS_PER_PARTICLE
         _scan(blocks, *self._arguments, self._counts, np.empty(0, np.int64), work=self._work)
         self.count = int(self._counts.sum())
@@ -52,7 +55,7 @@ def _scan(
     starts: Ints,
     keys: Ints,
     extents: Ints,
-    columns: Floats,
+    positions: Floats,
     ids: Ints,
     box: Floats,
     low: float,
@@ -62,13 +65,13 @@ def _scan(
     pairs: Ints,
 ) -> None:
     """Advances each block's cursor by its number of pairs, and writes them there unless `pairs` is empty."""
-    dim, n = columns.shape
+    n = len(positions)
     writing = len(pairs) > 0
     rows = 3 ** (len(extents) - 1) // 2 + 1
     runs, hints = np.empty((2 * rows, 2), np.int64), np.zeros(2 * rows, np.int64)
     place = np.empty(len(extents), np.int64)
-    members, batch, squares = np.zeros(BATCH, np.int64), np.zeros((dim, BATCH)), np.empty(BATCH)
-    wraps = np.zeros(dim)
+    members, squares = np.zeros(BATCH, np.int64), np.empty(BATCH)
+    point, batch, wrap = np.zeros(len(box)), np.zeros((len(box), BATCH)), False
     for block in schedule[start:stop]:
         first, last = n * block // len(schedule), n * (block + 1) // len(schedule)
         cursor, used = cursors[block], 0
@@ -82,7 +85,7 @@ def _scan(
                 if size == 0:
                     break
                 if not writing or used + end - begin > memo.shape[1]:
-                    _gather(columns, begin, end, members, size, box, batch, wraps)
+                    wrap = _gather(positions, begin, end, members, size, box, batch)
                 if writing:
                     for k in range(size):
                         members[k] = ids[uint64(members[k])]
@@ -94,7 +97,7 @@ def _scan(
                     if writing and used < memo.shape[1]:
                         bits = memo[block, used]
                     else:
-                        bits = _in_range(columns, i, batch, wraps, squares, low, high)
+                        bits = _in_range(positions, i, point, batch, size, box, wrap, squares, low, high)
                         bits &= ~uint64(0) >> uint64(BATCH - size + skip) << uint64(skip)
                         if used < memo.shape[1]:
                             memo[block, used] = bits
@@ -186,37 +189,89 @@ def _next_batch(runs: Ints, run: int, count: int, members: Ints) -> tuple[int, i
 
 @inline
 def _gather(
-    columns: Floats, begin: int, end: int, members: Ints, size: int, box: Floats, batch: Floats, wraps: Floats
-) -> None:
-    """Copies the members' coordinates to `batch`. `wraps` gets the box's length where images can matter."""
-    for axis in range(len(box)):
-        origin, quarter, far = columns[axis, begin], box[axis] / 4, False
+    positions: Floats, begin: int, end: int, members: Ints, size: int, box: Floats, batch: Floats
+) -> bool:
+    """Copies the members' coordinates to `batch`. Returns whether one may be half a box from a particle."""
+    far = False
+    for axis in range(positions.shape[1]):
+        origin, quarter = positions[begin, axis], box[axis] / 4
         for k in range(size):
-            x = batch[axis, k] = columns[axis, uint64(members[k])]
-            far |= abs(x - origin) >= quarter
-        for i in range(begin, end):
-            far |= abs(columns[axis, uint64(i)] - origin) >= quarter
-        wraps[axis] = box[axis] if far else 0.0
+            batch[axis, k] = positions[uint64(members[k]), axis]
+        if quarter:
+            for k in range(_padded(size)):
+                far |= (abs(batch[axis, k] - origin) >= quarter) & (k < size)
+            for i in range(begin + 1, end):
+                far |= abs(positions[uint64(i), axis] - origin) >= quarter
+    return far
+
+
+@inline
+def _padded(size: int) -> int:
+    """Whole vectors spare a loop its slow remainder."""
+    return (size + 15) & ~15
 
 
 @inline
 def _in_range(
-    columns: Floats, i: int, batch: Floats, wraps: Floats, squares: Floats, low: float, high: float
+    positions: Floats,
+    i: int,
+    point: Floats,
+    batch: Floats,
+    size: int,
+    box: Floats,
+    wrap: bool,
+    squares: Floats,
+    low: float,
+    high: float,
 ) -> np.uint64:
-    """Bit k tells whether `low < distance² < high` between particle i and member k of the batch."""
-    for k in range(BATCH):
-        squares[k] = 0.0
-    for axis in range(len(wraps)):
-        x, length = columns[axis, i], wraps[axis]
-        for k in range(BATCH):
-            d = batch[axis, k] - x
-            if length:
-                d -= length * np.rint(d / length)
-            squares[k] += d * d
-    bits = uint64(0)
-    for k in range(BATCH):
-        bits |= uint64((low < squares[k]) & (squares[k] < high)) << uint64(k)
+    """Bit k tells whether `low < distance² < high` between particle i and member k of the batch.
+
+    Axes are taken three at a time, so up to three dimensions need a single pass. Spare ones hold zeros.
+    """
+    for axis in range(positions.shape[1]):
+        point[axis] = positions[i, axis]
+    # Constant arguments give the common cases loops of their own, without what they do not need.
+    if len(point) == 3 and not wrap:
+        return _three_axes(0, point, batch, size, box, False, False, squares, low, high)
+    if len(point) == 3:
+        return _three_axes(0, point, batch, size, box, True, False, squares, low, high)
+    squares[:] = 0.0
+    for axis in range(0, len(point), 3):
+        bits = _three_axes(axis, point, batch, size, box, wrap, True, squares, low, high)
     return bits
+
+
+@inline
+def _three_axes(
+    a: int,
+    point: Floats,
+    batch: Floats,
+    size: int,
+    box: Floats,
+    wrap: bool,
+    carry: bool,
+    squares: Floats,
+    low: float,
+    high: float,
+) -> np.uint64:
+    x, y, z, lx, ly, lz = point[a], point[a + 1], point[a + 2], box[a], box[a + 1], box[a + 2]
+    bits = uint64(0)
+    for k in range(_padded(size)):
+        dx, dy, dz = batch[a, k] - x, batch[a + 1, k] - y, batch[a + 2, k] - z
+        if wrap:
+            dx, dy, dz = _to_nearest_image(dx, lx), _to_nearest_image(dy, ly), _to_nearest_image(dz, lz)
+        square = (squares[k] if carry else -0.0) + dx * dx + dy * dy + dz * dz
+        if carry:
+            squares[k] = square
+        bits |= BIT[k] & -uint64((low < square) & (square < high))
+    return bits
+
+
+@inline
+def _to_nearest_image(d: float, length: float) -> float:
+    """`abs(d - length * round(d / length))`, bit for bit, for `d` within two lengths of 0."""
+    d = min(abs(d), abs(abs(d) - length))
+    return min(d, length - d)
 
 
 @inline

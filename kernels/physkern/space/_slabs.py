@@ -17,11 +17,11 @@ class Slab(NamedTuple):
     owned: NDArray[np.bool_]  # false for the ghosts
 
 
-def decompose(columns: Floats, ids: Ints, cutoff: float, box: Floats | None, comm: Comm) -> Slab:
-    """This rank's slab, given its share of the particles: coordinates (dim, n) and global indices (n)."""
-    inside = columns if box is None else centered(columns, box[:, None])
-    axis, edges = _plan(inside, comm)
-    x = inside[axis]
+def decompose(positions: Floats, ids: Ints, cutoff: float, box: Floats | None, comm: Comm) -> Slab:
+    """This rank's slab, given its share of the particles: positions (n, dim) and global indices (n)."""
+    inside = positions if box is None else centered(positions, box)
+    axis, edges = _plan(inside.T, comm)
+    x = inside[:, axis].copy()
     reach = cutoff if box is None else periodic_reach(cutoff, float(box[axis]))
     with np.errstate(over="ignore"):
         images = [x] if box is None else [x, x - box[axis], x + box[axis]]
@@ -32,7 +32,7 @@ def decompose(columns: Floats, ids: Ints, cutoff: float, box: Floats | None, com
         sent.append(near)
         owned.append((lo <= x[near]) & (x[near] < hi))
     counts, rows = np.array([len(near) for near in sent]), np.concatenate(sent)
-    parts = columns.T[rows], ids[rows], np.concatenate(owned)
+    parts = positions.take(rows, axis=0), ids[rows], np.concatenate(owned)
     return Slab(*(exchange(part, counts, comm) for part in parts))
 
 
@@ -42,7 +42,7 @@ def _plan(columns: Floats, comm: Comm) -> tuple[int, Floats]:
     if sum(sizes) == 0:
         return 0, np.zeros(comm.size + 1)
     step = max(1, sum(sizes) // (SAMPLES_PER_SLAB * comm.size))
-    ends = [columns.min(axis=1, keepdims=True), columns.max(axis=1, keepdims=True)] if columns.size else []
+    ends = [[[x.min(), x.max()] for x in columns]] if columns.size else []
     sample = np.sort(np.hstack(comm.allgather(np.hstack([columns[:, ::step], *ends]))), axis=1)
     count = sample.shape[1]
     with np.errstate(over="ignore"):

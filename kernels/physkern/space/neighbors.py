@@ -39,15 +39,15 @@ def neighbor_pairs(
     if comm is None:
         return CellList(positions, cutoff, box, alive=alive).pairs(sort=sort)
     with together(comm):
-        n, ids, columns, cutoff, lengths = _checked(positions, cutoff, box, alive)
+        n, ids, rows, cutoff, lengths = _checked(positions, cutoff, box, alive)
     layouts = comm.allgather(
-        (n, (len(columns), cutoff, None if box is None else lengths.tobytes(), bool(sort)))
+        (n, (rows.shape[1], cutoff, None if box is None else lengths.tobytes(), bool(sort)))
     )
     if len({layout for _, layout in layouts}) > 1:
         raise ValueError("the ranks differ in the positions' dimension, or in cutoff, box or sort")
-    bounds = np.cumsum([0, *(rows for rows, _ in layouts)])
+    bounds = np.cumsum([0, *(count for count, _ in layouts)])
     integer("the number of particles", bounds[-1], 0, 2**ID_BITS)
-    slab = _slabs.decompose(columns, ids + bounds[comm.rank], cutoff, lengths, comm)
+    slab = _slabs.decompose(rows, (np.arange(n) if ids is None else ids) + bounds[comm.rank], cutoff, lengths, comm)
     with together(comm):
         local = CellList(slab.positions, cutoff, lengths).pairs()
     # Local indices rise with the global ones, so i is still the smaller, and its owner reports the pair.
@@ -68,17 +68,17 @@ class CellList:
     def __init__(
         self, positions: ArrayLike, cutoff: float, box: Any = None, *, alive: ArrayLike | None = None
     ) -> None:
-        self._n, ids, columns, self._cutoff, lengths = _checked(positions, cutoff, box, alive)
-        self._grid = _cells.build(columns, self._cutoff, lengths)
+        self._n, ids, rows, self._cutoff, lengths = _checked(positions, cutoff, box, alive)
+        self._grid = _cells.build(rows, self._cutoff, lengths)
         sizes = np.diff(self._grid.starts)
         if (crowding := int((sizes * (sizes - 1)).sum()) // 2) > MAX_CELL_PAIRS:
             raise ValueError(
                 f"too crowded: {crowding} pairs share a cell, and at most {MAX_CELL_PAIRS} may. "
                 "Is the cutoff too large, or are the particles all in one place?"
             )
-        self._ids = self._grid.order if alive is None else ids[self._grid.order]
-        self._columns = columns.take(self._grid.order, axis=1)
-        self._box = np.zeros(len(columns)) if lengths is None else lengths
+        self._ids = self._grid.order if ids is None else ids[self._grid.order]
+        self._positions = _cells.in_order(rows, self._grid.order)
+        self._box = np.zeros(rows.shape[1]) if lengths is None else lengths
 
     @property
     def occupied_cells(self) -> int:
@@ -94,7 +94,7 @@ class CellList:
 
     def candidates(self, *, sort: bool = False) -> Ints:
         """The pairs (m, 2) in the same or adjacent cells, whatever their distance."""
-        all_at_origin = np.zeros((1, len(self._ids)))
+        all_at_origin = np.zeros((len(self._ids), 1))
         return _listed(Scan(self._grid, all_at_origin, self._ids, self._box[:1], -1.0, 1.0), sort)
 
     def adjacency(self) -> tuple[Ints, Ints]:
@@ -105,13 +105,13 @@ class CellList:
 
     @cached_property
     def _scan(self) -> Scan:
-        return Scan(self._grid, self._columns, self._ids, self._box, 0.0, self._cutoff * self._cutoff)
+        return Scan(self._grid, self._positions, self._ids, self._box, 0.0, self._cutoff * self._cutoff)
 
 
 def _checked(
     positions: ArrayLike, cutoff: float, box: Any, alive: ArrayLike | None
-) -> tuple[int, Ints, Floats, float, Any]:
-    """The number of rows, the living ones' indices and columns (dim, living), the cutoff and the box's lengths."""
+) -> tuple[int, Ints | None, Floats, float, Any]:
+    """The number of rows, the living ones' indices (None for all) and positions, the cutoff and the box."""
     rows = as_array("positions", positions, (None, None))
     n, dim = rows.shape
     integer("the number of particles", n, 0, 2**ID_BITS)
@@ -122,13 +122,13 @@ def _checked(
     lengths = None if box is None else _lengths(box, dim, cutoff)
     if alive is None:
         check_finite("positions", rows)
-        ids = np.arange(n)
+        ids = None
     else:
         mask = as_array("alive", alive, (n,), np.bool_)
         if not np.isfinite(rows).all():
             check_finite("positions", np.where(mask[:, None], rows, 0))
         ids, rows = np.flatnonzero(mask), rows.compress(mask, axis=0)
-    return n, ids, _cells.to_columns(rows, cutoff, lengths), cutoff, lengths
+    return n, ids, _cells.reduced(rows, cutoff, lengths), cutoff, lengths
 
 
 def _lengths(box: Any, dim: int, cutoff: float) -> Floats:

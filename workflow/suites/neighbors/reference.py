@@ -17,6 +17,9 @@ def living(positions, alive):
 def pairs(positions, cutoff, box=None, alive=None):
     positions = np.asarray(positions, dtype=np.float64)
     live = living(positions, alive)
+    if box is not None:
+        with np.errstate(invalid="ignore"):
+            positions = np.fmod(positions, box)  # exact, where subtracting far images would round
     found = []
     for i in live:
         others = live[live > i]
@@ -42,7 +45,12 @@ def exact_pairs(positions, cutoff, box):
 
     n, limit = len(points), Fraction(cutoff) ** 2
     return as_pairs(
-        [(i, j) for i in range(n) for j in range(i + 1, n) if 0 < squared_distance(points[i], points[j]) < limit]
+        [
+            (i, j)
+            for i in range(n)
+            for j in range(i + 1, n)
+            if 0 < squared_distance(points[i], points[j]) < limit
+        ]
     )
 
 

@@ -101,3 +101,36 @@ def box(kind, lo, hi, r, v, alive=None, rigid=None):
                 v[i, axis] = -v[i, axis]
                 flips[i, axis] = not flips[i, axis]
     return {"r": r, "v": v, "flips": flips}
+
+
+def draw(seed, domain, item):
+    """The first indexed word of an item, as a fraction of 2⁶⁴."""
+    x = seed ^ 0x6A09E667F3BCC909
+    for coordinate in (0, domain, item, 0, 0):
+        x = splitmix(x) ^ splitmix(coordinate + 0x9E3779B97F4A7C15)
+    return Fraction(splitmix(x), 2**64)
+
+
+def splitmix(x):
+    x += 0x9E3779B97F4A7C15
+    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1):
+        x %= 2**64
+        x = (x ^ x >> shift) * factor
+    return x
+
+
+def initial_states(shape, value, options, weights, values, seed):
+    """`weights` are whole numbers, so a weighted choice is a plain one from a list of tickets."""
+    states = {"empty": np.zeros(shape), "uniform": np.full(shape, value), "given": values.reshape(shape)}
+    states["seeded_center"] = np.zeros(shape, type(value))
+    states["seeded_center"][tuple(extent // 2 for extent in shape)] = value
+    for name, tickets in ("choices", options), ("weighted", np.repeat(options, weights)):
+        picks = [int(draw(seed, 0xC762BA71B5A78F31, item) * len(tickets)) for item in range(values.size)]
+        states[name] = tickets[picks].reshape(shape)
+    deck = values.tolist()
+    for item in range(len(deck)):
+        n = len(deck) - item
+        other = int(draw(seed, 0x899F2C5E12BDBA4D, item) * n)
+        deck[n - 1], deck[other] = deck[other], deck[n - 1]
+    states["shuffled"] = np.reshape(deck, shape)
+    return states
