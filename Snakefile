@@ -8,6 +8,7 @@ include: "workflow/rules/build.smk"
 include: "workflow/rules/reference.smk"
 include: "workflow/rules/run.smk"
 include: "workflow/rules/merge.smk"
+include: "workflow/rules/study.smk"
 include: "workflow/rules/benchmark.smk"
 
 

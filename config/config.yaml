@@ -27,3 +27,11 @@ repeats: 3
 # mpi_library: /path/to/libmpi.so
 # mesh: my_grid.nc
 results_dir: results
+
+# The target `tolerance_study`; see docs/tolerance-study.md
+study:
+  seeds: 20
+  ranges: [[-1, 1], [1, 2]]
+  precisions: [f64, f32]
+  max_values: 100000
+  exclude: ["*_partitioned"]

@@ -9,11 +9,17 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 FREQUENCIES = (1, 1, 2, 3)  # periods along a structured axis, one for each term of the sum
-ROUNDS = 24  # of averaging over mesh neighbours
-RETAINED = 0.05  # share of the unsmoothed field on a mesh axis
+ROUNDS = 32  # of averaging over mesh neighbours
+RETAINED = 0.02  # share of the unsmoothed field on a mesh axis
 
 
-def smooth_values(rng: np.random.Generator, dims: Sequence[Any], shape: Sequence[int]) -> Floats:
+def smooth_values(
+    rng: np.random.Generator,
+    dims: Sequence[Any],
+    shape: Sequence[int],
+    rounds: int = ROUNDS,
+    retained: float = RETAINED,
+) -> Floats:
     """A smooth field of `shape` that spans at least 96% of (0, 1), unless it has a single value.
 
     A dim is a length or a mesh location, and `shape` holds their lengths with any extra entries.
@@ -21,7 +27,13 @@ def smooth_values(rng: np.random.Generator, dims: Sequence[Any], shape: Sequence
     low, high = rng.uniform(0.001, 0.02), rng.uniform(0.98, 0.999)
     if np.prod(shape, dtype=np.int64) <= 1:
         return rng.uniform(low, high, tuple(shape))
-    *leading, last = (_factors(rng, dim, n) for dim, n in zip(dims, shape, strict=True))
+    *leading, last = (
+        # Extra entries are no part of a mesh, and repeat its last element.
+        np.pad(_averaged_noise(rng, dim.neighbours, rounds, retained), ((0, n - len(dim)), (0, 0)), "edge")
+        if hasattr(dim, "neighbours")
+        else _waves(rng, n)
+        for dim, n in zip(dims, shape, strict=True)
+    )
     rows = rng.uniform(0.5, 1, (1, len(FREQUENCIES)))
     for factor in leading:
         rows = (rows[:, None] * factor).reshape(-1, len(FREQUENCIES))
@@ -30,11 +42,8 @@ def smooth_values(rng: np.random.Generator, dims: Sequence[Any], shape: Sequence
     return _stretch(field, low, high).reshape(shape)
 
 
-def averaged_noise(
-    rng: np.random.Generator,
-    neighbours: NDArray[np.integer],
-    rounds: int = ROUNDS,
-    retained: float = RETAINED,
+def _averaged_noise(
+    rng: np.random.Generator, neighbours: NDArray[Any], rounds: int, retained: float
 ) -> Floats:
     """`(n, terms)` fields in [-1, 1] that vary little between an element and its `(n, k)` neighbours.
 
@@ -60,11 +69,8 @@ def averaged_noise(
     return _stretch(averaged, retained - 1, 1 - retained) + retained * noise
 
 
-def _factors(rng: np.random.Generator, dim: Any, n: int) -> Floats:
-    """`(n, terms)`: each term's factor along one axis."""
-    if hasattr(dim, "neighbours"):
-        # Extra entries are no part of the mesh, and repeat its last element.
-        return np.pad(averaged_noise(rng, dim.neighbours), ((0, n - len(dim)), (0, 0)), mode="edge")
+def _waves(rng: np.random.Generator, n: int) -> Floats:
+    """`(n, terms)` modes, each a seeded mix of a sine and a cosine. They are smooth across the ends too."""
     frequency = rng.permutation(FREQUENCIES)
     phase = rng.uniform(0, 2 * np.pi, len(frequency))
     return np.sin(2 * np.pi * frequency * np.arange(n)[:, None] / n + phase) / frequency

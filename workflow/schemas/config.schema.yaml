@@ -52,3 +52,25 @@ properties:
   launcher: {type: string}
   mpi_library: {type: string}
   results_dir: {type: string, default: results}
+
+  study:
+    type: object
+    default: {}
+    additionalProperties: false
+    properties:
+      seeds: {type: integer, minimum: 1, maximum: 100000, default: 20}
+      ranges:
+        type: array
+        minItems: 1
+        items: {type: array, minItems: 2, maxItems: 2, items: {type: number}}
+        default: [[-1, 1], [1, 2]]
+      precisions:
+        type: array
+        minItems: 1
+        items: {enum: [f64, f32]}
+        default: [f64, f32]
+      max_values: {type: integer, minimum: 1, default: 100000}
+      exclude:
+        type: array
+        items: {type: string}
+        default: ["*_partitioned"]

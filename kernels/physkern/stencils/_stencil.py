@@ -1,4 +1,7 @@
-"""The one loop behind every horizontal operator: a weighted sum over neighbours, level by level."""
+"""What every horizontal operator comes down to: a weighted sum over neighbours.
+
+Its two loops add the same terms in the same order.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -44,7 +47,8 @@ class Stencil:
         rows, levels = len(out), math.prod(out.shape[1:])
         arrays = source(field, (len(field), levels)), out.reshape(rows, levels)
         work = (rows + len(weights)) * levels
-        _gather(rows, self._starts, self._sources, weights, self._centres, *arrays, work=work)
+        kernel = _level_by_level if levels < VECTOR_LEVELS else _row_by_row
+        kernel(rows, self._starts, self._sources, weights, self._centres, *arrays, work=work)
 
 
 @inline
@@ -55,7 +59,30 @@ def _value(field: Array, index: int, centres: Any, centre: int, k: int) -> float
 
 
 @threaded
-def _gather(
+def _level_by_level(
+    start: int,
+    stop: int,
+    starts: Array,
+    sources: Array,
+    weights: Array,
+    centres: Any,
+    field: Array,
+    out: Array,
+) -> None:
+    for k in range(out.shape[1]):
+        j = starts[start]
+        for signed in range(start, stop):
+            row, end = np.uint32(signed), starts[np.uint32(signed + 1)]
+            centre, total = row if centres is None else centres[row], out.dtype.type(0)
+            while j < end:
+                term = np.uint64(j)
+                total += weights[term] * _value(field, sources[term], centres, centre, k)
+                j += 1
+            out[row, k] = total
+
+
+@threaded
+def _row_by_row(
     start: int,
     stop: int,
     starts: Array,
@@ -67,36 +94,29 @@ def _gather(
 ) -> None:
     levels, zero = out.shape[1], out.dtype.type(0)
     for row in range(start, stop):
-        j, end = starts[row], starts[row + 1]
-        centre = np.uint32(row) if centres is None else centres[row]
-        if levels < VECTOR_LEVELS:
-            for k in range(levels):
-                total = zero
-                for term in range(j, end):
-                    total += weights[term] * _value(field, sources[term], centres, centre, k)
-                out[row, k] = total
-            continue
         # The CPU cannot guess where a mesh's neighbours lie.
         ahead = min(row + LOOKAHEAD, stop - 1)
         prefetch_row(out, ahead)
         for term in range(starts[ahead], starts[ahead + 1]):
             prefetch_row(field, sources[term])
-        if end - j < 3:
-            for k in range(levels):
-                out[row, k] = zero
-        while end - j >= 3:  # a triangle in one pass
-            begun = j > starts[row]
+
+        first, end = starts[row], starts[row + 1]
+        centre = np.uint32(row) if centres is None else centres[row]
+        if first == end:
+            out[row] = zero
+        for j in range(first, end - 2, 3):  # a triangle in one pass
             a, b, c = sources[j], sources[j + 1], sources[j + 2]
             wa, wb, wc = weights[j], weights[j + 1], weights[j + 2]
             for k in range(levels):
                 out[row, k] = (
-                    (out[row, k] if begun else zero)
+                    (zero if j == first else out[row, k])
                     + wa * _value(field, a, centres, centre, k)
                     + wb * _value(field, b, centres, centre, k)
                     + wc * _value(field, c, centres, centre, k)
                 )
-            j += 3
-        for term in range(j, end):
-            a, wa = sources[term], weights[term]
+        for j in range(end - (end - first) % 3, end):
+            a, wa = sources[j], weights[j]
             for k in range(levels):
-                out[row, k] += wa * _value(field, a, centres, centre, k)
+                out[row, k] = (zero if j == first else out[row, k]) + wa * _value(
+                    field, a, centres, centre, k
+                )

@@ -1,4 +1,4 @@
-"""The horizontal operators of a C-grid: scalars on cells, normal components on edges, vorticity on vertices."""
+"""The horizontal operators of a C-grid: scalars on cells, normal velocity on edges, curl on vertices."""
 
 import inspect
 import zlib
@@ -57,14 +57,16 @@ class Grid:
         cell_owner: ArrayLike | None = None,
     ) -> None:
         self._comm = comm
-        self._rank, ranks = (0, 1) if comm is None else (comm.rank, comm.size)
+        self._rank: int = 0 if comm is None else comm.rank
         with together(comm):
             self._geometry = Geometry(
                 e2c, e2v, edge_sign, edge_length, dual_edge_length, edge_cell_distance, cell_area, dual_area
             )
-            self._owners = _owners(self._geometry, cell_owner, ranks)
+            self._owners = _owners(self._geometry, cell_owner, 1 if comm is None else comm.size)
         if comm is not None:
-            self._agree("mesh and cell_owner", (self._geometry.checksum(), zlib.crc32(self._owners["cells"])))
+            self._agree(
+                "mesh and cell_owner", (self._geometry.checksum(), zlib.crc32(self._owners["cells"].data))
+            )
         self._sizes = {place: int((owner == self._rank).sum()) for place, owner in self._owners.items()}
         self._stencils: dict[str, Stencil | HaloStencil] = {}
 

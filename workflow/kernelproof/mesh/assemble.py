@@ -46,7 +46,7 @@ def assemble(draft: Draft) -> Mesh:
         _follow_orientation(tables, stored, notes, usable="c2e" not in rebuilt)
 
     geometry = _geometry(surface, vertex_xyz, sides, tables, stored, notes)
-    return Mesh(surface, c2v, **tables, **geometry, notes=tuple(notes))
+    return Mesh(surface, c2v, **(geometry | tables), notes=tuple(notes))
 
 
 def _keep_stored(tables: dict[str, Table], stored: Arrays, notes: list[str]) -> set[str]:
@@ -110,7 +110,7 @@ def _geometry(
 
     # A cell is a fan of triangles, one from its centre to each side. Half of each goes to either corner.
     fan = surface.area(cell_xyz[sides.cell], xyz[sides.start], xyz[sides.end])
-    signed_area = np.bincount(sides.cell, fan)
+    signed_area: NDArray[Any] = np.bincount(sides.cell, fan)
     dual_area = sum(np.bincount(corner, abs(fan) / 2, len(xyz)) for corner in (sides.start, sides.end))
     for what, size in (("cell {} has no area", signed_area), ("edge {} has no length", length)):
         if (empty := ~(abs(size) > 0)).any():

@@ -192,7 +192,7 @@ def _values(file: Dataset, name: str) -> Floats:
     values = np.ma.asarray(file[name][...])
     if values.dtype.kind not in "iuf" or not values.ndim:
         raise MeshError(f"the variable {name} must be an array of numbers")
-    return values.astype(np.float64).filled(np.nan)
+    return np.ma.filled(values.astype(np.float64), np.nan)
 
 
 def _indices(values: Floats, base: int) -> NDArray[np.int64]:

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 import operator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -80,7 +81,7 @@ def shuffled(mesh: Mesh, seed: int = 0) -> Mesh:
     rng = np.random.default_rng(seed)
     old = {kind: rng.permutation(len(getattr(mesh, f"{kind}2v"))) for kind in "cev"}
     new = {kind: np.append(np.argsort(order), MISSING).astype(np.int32) for kind, order in old.items()}
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name in (field.name for field in dataclasses.fields(mesh)):
         if isinstance(array := getattr(mesh, name), np.ndarray):
             rows = array[old[{"dual_area": "v", "dual_edge_length": "e"}.get(name, name[0])]]
@@ -92,8 +93,8 @@ def _from_triangles(surface: Surface, xyz: Floats, c2v: Table, centres: Floats) 
     """Numbers the vertices in the order of their cells, so that neighbours lie close in memory."""
     used, first, inverse = np.unique(c2v.ravel(), return_index=True, return_inverse=True)
     order = np.argsort(first)
-    c2v = np.argsort(order)[inverse].reshape(c2v.shape)
-    return assemble(Draft(surface, xyz[used[order]], c2v, {"cell_xyz": centres}))
+    renumbered = np.argsort(order)[inverse].reshape(c2v.shape)
+    return assemble(Draft(surface, xyz[used[order]], renumbered, {"cell_xyz": centres}))
 
 
 def _icosahedron() -> tuple[Floats, Table]:

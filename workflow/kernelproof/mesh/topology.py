@@ -60,7 +60,7 @@ def tables(sides: Sides, vertices: int) -> dict[str, Table]:
     cells, edges = sides.cell.max() + 1, sides.edge.max() + 1
     e2c = grouped(sides.edge, sides.cell, edges, width=2)
     first = np.unique(sides.edge, return_index=True)[1]
-    e2v = np.stack([sides.start[first], sides.end[first]], axis=1)
+    e2v = np.stack([sides.start[first], sides.end[first]], axis=1, dtype=np.int32)
     return {
         "c2e": grouped(sides.cell, sides.edge, cells),
         "c2c": grouped(sides.cell, e2c[sides.edge].sum(axis=1) - sides.cell, cells),

@@ -12,6 +12,7 @@ import regression
 from kernelproof import Tolerance, check
 from physkern import stencils
 
+BUILDS = ["native", "fma"]
 F32, F64 = np.float32, np.float64
 
 # Each operator's source and target.
@@ -41,6 +42,7 @@ PARTITIONED = [
     {"mesh": ["limited"], "levels": [2], "dtype": [F32], "partition": ["dealt"]},
     {"mesh": ["polygons"], "levels": [4], "dtype": [F64], "partition": ["runs", "last rank"]},
 ]
+THREADED_WITH_FEW_LEVELS = {"mesh": ["fine sphere"], "levels": [2], "dtype": [F64]}
 THREADED_ON_EVERY_RANK = {"mesh": ["sphere"], "levels": [137], "dtype": [F64], "partition": ["runs"]}
 
 
@@ -77,14 +79,14 @@ for operator in OPERATORS:
         name=operator,
         kernel=partial(on_whole_mesh, operator),
         reference=getattr(reference, operator),
-        params=WHOLE,
+        params=[*WHOLE, THREADED_WITH_FEW_LEVELS] if operator == "laplacian" else WHOLE,
         reproducible=True,
     )(partial(inputs, operator))
     check(
         name=f"{operator}_partitioned",
         kernel=partial(on_partitioned_mesh, operator),
         reference=ignoring_partition(getattr(reference, operator)),
-        params=PARTITIONED + [THREADED_ON_EVERY_RANK] * (operator in ("laplacian", "curl")),
+        params=[*PARTITIONED, THREADED_ON_EVERY_RANK] if operator in ("laplacian", "curl") else PARTITIONED,
         distributed=True,
         reproducible=True,
     )(partial(inputs, operator))
@@ -128,6 +130,7 @@ def cut_off(data, shape, dtype):
     reference=reference.cut_off,
     params={"dtype": [F64, F32], "threshold": [0.0, 1.0]},
     tolerance=Tolerance.bitwise(),
+    timed=False,
 )
 def cut_off_at_the_threshold(data, dtype, threshold):
     below = np.nextafter(np.array([-1, 1], dtype), dtype(0))

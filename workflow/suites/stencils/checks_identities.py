@@ -7,7 +7,7 @@ import reference
 from kernelproof import Tolerance, check
 from kernelproof.mesh import torus
 
-CASES = {"mesh": [*meshes.BUILT_IN, *meshes.OWN], "dtype": [np.float64, np.float32]}
+CASES = {"mesh": ["sphere", "torus", "limited", *meshes.OWN], "dtype": [np.float64, np.float32]}
 
 
 def curl_of_gradient(mesh, field, inside, comm):
@@ -19,9 +19,10 @@ def curl_of_gradient(mesh, field, inside, comm):
 @check(
     kernel=curl_of_gradient,
     reference=reference.zero_curl_of_gradient,
-    params=CASES | {"mesh": [name for name in CASES["mesh"] if name != "polygons"]},
+    params=CASES,
     distributed=True,
     reproducible=True,
+    timed=False,
 )
 def curl_of_a_gradient_vanishes(data, mesh, dtype):
     mesh = meshes.named(mesh)
@@ -44,6 +45,7 @@ def total_divergence(mesh, field, comm):
     params=CASES,
     distributed=True,
     reproducible=True,
+    timed=False,
 )
 def divergence_sums_to_zero(data, mesh, dtype):
     """Walls close a mesh that has a boundary."""

@@ -1,0 +1,1 @@
+"""The tolerance study: which tolerances pass correct kernels, and which catch faulty ones."""
