@@ -4,7 +4,7 @@ import math
 import numbers
 import operator
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -104,15 +104,19 @@ def integer(name: str, value: Any, low: int = 0, high: int = 2**63 - 1) -> int:
     return number
 
 
-@contextmanager
-def together(comm: Comm | None) -> Iterator[None]:
+def together(comm: Comm | None) -> AbstractContextManager[None]:
     """Wraps checks that may fail on some ranks only: if one rank raises, all do, so none is left waiting.
 
     Every rank must enter the block, which must not communicate. With `comm=None` it does nothing.
     """
-    if comm is None:
-        yield
-        return
+    return _ALONE if comm is None else _together(comm)
+
+
+_ALONE = nullcontext()
+
+
+@contextmanager
+def _together(comm: Comm) -> Iterator[None]:
     try:
         yield
     except Exception as error:

@@ -13,9 +13,12 @@ from numpy.typing import NDArray
 
 from physkern._arrays import check_out, check_shape, together
 from physkern._jit import jit, threaded
+from physkern.math.streaming import CHUNK, LINE, finish_streaming, stream
 from physkern.mpi import Comm
 
 Array = NDArray[Any]
+
+STREAM_BYTES = 1 << 24  # an `out` this large would not stay in the cache, so it is written past it
 
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE = range(4)
 _UFUNCS = (np.add, np.subtract, np.multiply, np.divide)
@@ -47,7 +50,7 @@ def scale(a: Any, factor: Any, out: Array | None = None, *, comm: Comm = None) -
             a = _numeric("a", a)
             if not isinstance(factor, numbers.Complex):
                 raise TypeError(f"factor must be a number, not {type(factor).__name__}")
-            dtype = _numeric("factor", np.multiply(np.empty(0, a.dtype), factor)).dtype
+            dtype = _numeric("factor", np.empty(0, a.dtype) * factor).dtype
             out = _destination(out, a.shape, dtype)
         if not _ready(a, a, out):
             return _by_numpy(np.multiply, a, factor, out)
@@ -69,10 +72,11 @@ def _binary(operation: int, a: Any, b: Any, out: Any, comm: Comm) -> Array:
             return out
         if not _ready(a, b, out):
             return _by_numpy(_UFUNCS[operation], a, b, out)
+    streaming = out is not None and out.nbytes >= STREAM_BYTES  # new pages arrive in the cache anyway
     if out is None:
         out = np.empty_like(a)
     z = out.ravel()
-    _combine(z.size, operation, a.ravel(), b.ravel(), z, work=z.nbytes // _BYTES_PER_STEP)
+    _combine(z.size, operation, a.ravel(), b.ravel(), z, streaming, work=z.nbytes // _BYTES_PER_STEP)
     return out
 
 
@@ -149,8 +153,25 @@ def _loop(operation: int, a: Array, b: Array, out: Array) -> None:
             out[i] = a[i] / b[i]
 
 
+@jit
+def _apart(operation: int, a: Array, b: Array, out: Array) -> None:
+    _loop(operation, a, b, out)
+
+
+@partial(jit, _nrt=False)  # counting references to the slices would take a lock, which stalls the stream
+def _streamed(operation: int, a: Array, b: Array, out: Array, chunk: Array) -> None:
+    head = min(-int(np.int64(out.ctypes.data)) % LINE // out.itemsize, len(out))
+    tail = len(out) - (len(out) - head) % len(chunk)
+    _apart(operation, a, b, out[:head])
+    for at in range(head, tail, len(chunk)):
+        _apart(operation, a[at:], b[at:], chunk)
+        stream(out[at:], chunk)
+    finish_streaming()
+    _apart(operation, a[tail:], b[tail:], out[tail:])
+
+
 @threaded
-def _combine(start: int, stop: int, operation: int, a: Array, b: Array, out: Array) -> None:
+def _combine(start: int, stop: int, operation: int, a: Array, b: Array, out: Array, streaming: bool) -> None:
     # LLVM falls back to scalar code when two names share memory, so each aliasing has a loop with one name.
     into_a, into_b = a.ctypes.data == out.ctypes.data, b.ctypes.data == out.ctypes.data
     x, y, z = a[start:stop], b[start:stop], out[start:stop]
@@ -160,8 +181,10 @@ def _combine(start: int, stop: int, operation: int, a: Array, b: Array, out: Arr
         _loop(operation, z, y, z)
     elif into_b:
         _loop(operation, x, z, z)
+    elif streaming:
+        _streamed(operation, x, y, z, np.empty(CHUNK // z.itemsize, z.dtype))
     else:
-        _loop(operation, x, y, z)
+        _apart(operation, x, y, z)
 
 
 @threaded

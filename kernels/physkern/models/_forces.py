@@ -54,58 +54,84 @@ def _tile(column: Floats, at: int, count: int) -> Floats:
 
 
 @inline
-def _gather(dim: int, ends: Ends, r: Floats, selected: Mask, d: Floats, squared: Floats) -> None:
-    """Sets `d`. Starts `squared` at 0, or, if an end is left out, at NaN, which fails every test."""
+def _gather(dim: int, ends: Ends, r: Floats, selected: Mask, box: Floats, d: Floats, squared: Floats) -> None:
+    """A pair with an end that is left out gets a `squared` of 0, and is then skipped as if it coincided."""
+    periodic = len(box) > 0
     for p in range(len(ends)):
         i, j = ends[p, 0], ends[p, 1]
-        squared[p] = 0.0 if selected[i] & selected[j] else np.nan
+        total = 0.0
         for c in range(dim):
-            d[c, p] = r[j, c] - r[i, c]
+            x = r[_flat(j, dim, c)] - r[_flat(i, dim, c)]
+            if periodic:
+                x -= box[c] * np.rint(x / box[c])
+            d[_flat(p, dim, c)] = x
+            total += x * x
+        squared[p] = total if selected[i] & selected[j] else 0.0
+
+
+@inline
+def _flat(row: int, dim: int, c: int) -> np.uint64:
+    return np.uint64(np.int64(row) * dim + c)
+
+
+@inline
+def _within(squared: float, low: float, high: float) -> float:
+    """|d|, or 0 for a pair that is skipped."""
+    distance = math.sqrt(squared)
+    return distance if (squared > _COINCIDENT) & (low <= distance) & (distance <= high) else 0.0
+
+
+@jit
+def _evaluate(
+    pairs: Pairs, at: int, r: Floats, selected: Mask, box: Floats, d: Floats, distance: Floats, pull: Floats
+) -> None:
+    """For the `len(distance)` pairs from `at`: d (flat), |d|, and the force on the first end divided by d.
+
+    |d| is 0 for a pair that is skipped, whose pull means nothing. `box` is empty for open space.
+    """
+    count, dim = len(distance), r.shape[1]
+    ends = pairs.ends[at : at + count]
+    if dim == 3:  # with a constant dimension, the compiler unrolls the loop over the axes
+        _gather(3, ends, r.ravel(), selected, box, d, distance)
+    else:
+        _gather(dim, ends, r.ravel(), selected, box, d, distance)
+    low, high = _tile(pairs.low, at, count), _tile(pairs.high, at, count)
+    k, shape = _tile(pairs.k, at, count), _tile(pairs.shape, at, count)
+    if pairs.kind == SPRING:
+        for p in range(count):
+            distance[p] = length = _within(distance[p], low[p], high[p])
+            pull[p] = k[p] * (length - shape[p]) / length
+    else:
+        for p in range(count):
+            distance[p] = _within(distance[p], low[p], high[p])
+        for p in range(count):
+            pull[p] = -k[p] * _power(distance[p], shape[p]) / distance[p] if distance[p] else 0.0
 
 
 @inline
 def _scatter(
-    dim: int, ends: Ends, first: int, last: int, tile: Floats, rigid: Mask, inverse_mass: Floats, a: Floats
+    dim: int,
+    ends: Ends,
+    own: tuple[int, int],
+    d: Floats,
+    distance: Floats,
+    pull: Floats,
+    rigid: Mask,
+    inverse_mass: Floats,
+    a: Floats,
 ) -> None:
+    first, count = np.uint64(own[0]), np.uint64(own[1] - own[0])
     for p in range(len(ends)):
-        if tile[dim, p] > 0:
-            for side in range(2):
-                i = ends[p, side]
-                if first <= i < last and not rigid[i]:
-                    gain = (1 - 2 * side) * tile[dim + 1, p] * inverse_mass[i]
-                    for c in range(dim):
-                        a[i, c] += gain * tile[c, p]
-
-
-@jit
-def _evaluate(pairs: Pairs, at: int, count: int, r: Floats, selected: Mask, box: Floats, out: Floats) -> None:
-    """Fills the rows of `out`, (dim + 2, TILE), with the components of d, with |d| and with dU/d|d|.
-
-    |d| is 0 for a pair that is skipped. `box` is empty for open space.
-    """
-    ends, distance, force = pairs.ends[at : at + count], out[-2], out[-1]
-    if r.shape[1] == 3:  # with a constant dimension, the compiler unrolls the loop over the axes
-        _gather(3, ends, r, selected, out, distance)
-    else:
-        _gather(r.shape[1], ends, r, selected, out, distance)
-    for c in range(r.shape[1]):
-        d = out[c]
-        if len(box):
-            for p in range(count):
-                d[p] -= box[c] * np.rint(d[p] / box[c])
-        for p in range(count):
-            distance[p] += d[p] * d[p]
-    low, high = _tile(pairs.low, at, count), _tile(pairs.high, at, count)
-    for p in range(count):
-        root = math.sqrt(distance[p])
-        distance[p] = root if (distance[p] > _COINCIDENT) & (low[p] <= root) & (root <= high[p]) else 0.0
-    k, shape = _tile(pairs.k, at, count), _tile(pairs.shape, at, count)
-    if pairs.kind == SPRING:
-        for p in range(count):
-            force[p] = k[p] * (distance[p] - shape[p])
-    else:
-        for p in range(count):
-            force[p] = -k[p] * _power(distance[p], shape[p]) if distance[p] else 0.0
+        i, j, gain = ends[p, 0], ends[p, 1], pull[p]
+        if distance[p] > 0:
+            if i - first < count and not rigid[i]:
+                w = gain * inverse_mass[i]
+                for c in range(dim):
+                    a[_flat(i, dim, c)] += w * d[_flat(p, dim, c)]
+            if j - first < count and not rigid[j]:
+                w = gain * inverse_mass[j]
+                for c in range(dim):
+                    a[_flat(j, dim, c)] -= w * d[_flat(p, dim, c)]
 
 
 @threaded
@@ -121,19 +147,17 @@ def accelerate(
     *fields: Any,
 ) -> None:
     pairs = Pairs(*fields)  # a tuple cannot be passed to a threaded loop whole
-    tile = np.empty((r.shape[1] + 2, TILE))
-    distance, force = tile[-2], tile[-1]
+    dim = r.shape[1]
+    d, distance, pull = np.empty(TILE * dim), np.empty(TILE), np.empty(TILE)
     for part in range(start, stop):
-        first, last = np.uint64(part * pairs.width), np.uint64(min((part + 1) * pairs.width, len(a)))
+        own = part * pairs.width, min((part + 1) * pairs.width, len(a))
         for at in range(pairs.starts[part], pairs.starts[part + 1], TILE):
             ends = pairs.ends[at : min(at + TILE, pairs.starts[part + 1])]
-            _evaluate(pairs, at, len(ends), r, selected, box, tile)
-            for p in range(len(ends)):
-                force[p] /= distance[p]
-            if a.shape[1] == 3:
-                _scatter(3, ends, first, last, tile, rigid, inverse_mass, a)
+            _evaluate(pairs, at, r, selected, box, d, distance[: len(ends)], pull)
+            if dim == 3:
+                _scatter(3, ends, own, d, distance, pull, rigid, inverse_mass, a.ravel())
             else:
-                _scatter(a.shape[1], ends, first, last, tile, rigid, inverse_mass, a)
+                _scatter(dim, ends, own, d, distance, pull, rigid, inverse_mass, a.ravel())
 
 
 @threaded
@@ -142,17 +166,17 @@ def measure(
 ) -> None:
     """Adds 1, the energy and the virial of each active pair to its first end's column of `sums`, (3, n)."""
     pairs = Pairs(*fields)
-    tile = np.empty((r.shape[1] + 2, TILE))
-    distance, force = tile[-2], tile[-1]
+    d, distance, pull = np.empty(TILE * r.shape[1]), np.empty(TILE), np.empty(TILE)
     for part in range(start, stop):
-        first, last = np.uint64(part * pairs.width), np.uint64(min((part + 1) * pairs.width, sums.shape[1]))
+        first, last = part * pairs.width, min((part + 1) * pairs.width, sums.shape[1])
         for at in range(pairs.starts[part], pairs.starts[part + 1], TILE):
             ends = pairs.ends[at : min(at + TILE, pairs.starts[part + 1])]
-            _evaluate(pairs, at, len(ends), r, selected, box, tile)
+            _evaluate(pairs, at, r, selected, box, d, distance[: len(ends)], pull)
             k, shape = _tile(pairs.k, at, len(ends)), _tile(pairs.shape, at, len(ends))
             for p in range(len(ends)):
-                i = ends[p, 0]
+                i = np.int64(ends[p, 0])
                 if distance[p] and first <= i < last:
+                    force = pull[p] * distance[p]
                     sums[0, i] += 1
-                    sums[1, i] += _energy(pairs.kind, distance[p], force[p], k[p], shape[p])
-                    sums[2, i] -= force[p] * distance[p]
+                    sums[1, i] += _energy(pairs.kind, distance[p], force, k[p], shape[p])
+                    sums[2, i] -= force * distance[p]

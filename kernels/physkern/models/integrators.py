@@ -65,5 +65,5 @@ def _euler(
             count += alive[i] & (not rigid[i])
         for c in range(dim):
             for m in range(count):
-                k = np.uint64(movers[m] * dim + c)
-                r[k], v[k] = _advanced(r[k], v[k], a[k], dt, semi_implicit)
+                j = np.uint64(movers[m] * dim + c)
+                r[j], v[j] = _advanced(r[j], v[j], a[j], dt, semi_implicit)

@@ -13,6 +13,7 @@ from physkern.math import reductions
 from physkern.models import _forces
 from physkern.models._bonds import Bonds
 from physkern.models.particles import Floats, Particles, check_particles
+from physkern.space.boxes import PeriodicBox
 
 _STEPS_PER_PAIR = 8
 
@@ -69,19 +70,17 @@ class Network:
         )
         return {"pairs": pairs, "k": k, self.parameter: second, "cutoff": cutoff}
 
-    def accelerate(
-        self, particles: Particles, *, box: ArrayLike | None = None, alive_only: bool = True
-    ) -> None:
+    def accelerate(self, particles: Particles, *, box: Any = None, alive_only: bool = True) -> None:
         """Adds force / mass to `particles.a`, except on rigid particles.
 
-        `box` is the (dim,) edge lengths of a periodic box, in which the nearest image of a partner acts.
+        `box` is a `PeriodicBox`, or its edge lengths. The nearest image of a partner then acts.
         """
         check_particles(particles)
         p = particles
         self._run(_forces.accelerate, p, box, alive_only, p.rigid, p.inverse_mass, p.a)
 
     def potential(
-        self, particles: Particles, *, box: ArrayLike | None = None, alive_only: bool = True
+        self, particles: Particles, *, box: Any = None, alive_only: bool = True
     ) -> PotentialSummary:
         """Sums over the pairs that `accelerate` would use, rigid ends included. No shift at the cutoff."""
         check_particles(particles)
@@ -90,7 +89,7 @@ class Network:
         count, energy, virial = (float(reductions.sum(row, comm=particles.comm)) for row in sums)
         return PotentialSummary(int(count), energy, virial)
 
-    def _run(self, kernel: Any, p: Particles, box: ArrayLike | None, alive_only: bool, *outputs: Any) -> None:
+    def _run(self, kernel: Any, p: Particles, box: Any, alive_only: bool, *outputs: Any) -> None:
         with together(p.comm):
             edges = _checked_box(box, p.dim)
             if not math.isfinite(reductions.sum(p.r)):  # the quickest way to see that all are finite
@@ -187,10 +186,12 @@ def _checked_cutoffs(value: ArrayLike, m: int) -> Floats:
     return cutoffs
 
 
-def _checked_box(box: ArrayLike | None, dim: int) -> Floats:
+def _checked_box(box: Any, dim: int) -> Floats:
     if box is None:
         return np.empty(0)
-    edges = as_array("box", box, (dim,))
+    edges = as_array("box", box.lengths if isinstance(box, PeriodicBox) else box)
+    edges = np.full(dim, edges) if edges.ndim == 0 else edges.copy()
+    check_shape("box", edges, (dim,))
     if not (np.isfinite(edges) & (edges > 0)).all():
         raise ValueError(f"box must hold positive, finite edge lengths, not {edges.tolist()}")
-    return edges.copy()
+    return edges

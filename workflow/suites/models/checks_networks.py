@@ -20,6 +20,7 @@ from systems import (
 
 from kernelproof import Tolerance, check
 from physkern import mpi
+from physkern.space import PeriodicBox
 
 LAWS = ["spring", "power_law"]
 # Close pairs give large forces, whose rounding shows in sums that happen to cancel.
@@ -86,6 +87,15 @@ def network_sizes(data, n, m, shared):
 def accumulation(data, n):
     networks = [random_network(data, law, n, 100) for law in (*LAWS, "spring")]
     return {"state": random_state(data, n, 3), "networks": networks, "options": {}}
+
+
+@check(
+    kernel=lambda state, networks: acted(state, networks, {"box": PeriodicBox(-1, 0.5)}),
+    reference=lambda state, networks: acted_by_hand(state, networks, {"box": [1.5, 1.5]}),
+    **FORCES,
+)
+def periodic_box_object(data):
+    return {"state": random_state(data, 20, 2), "networks": [random_network(data, "spring", 20, 50)]}
 
 
 def two_on_a_line(data, distance, **law):

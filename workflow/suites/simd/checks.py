@@ -2,3 +2,5 @@
 
 from checks_elementwise import *  # noqa: F403
 from checks_euler import *  # noqa: F403
+
+BUILDS = ["scalar", "avx2", "avx512", "native"]

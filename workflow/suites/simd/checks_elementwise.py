@@ -10,7 +10,8 @@ from physkern.math import elementwise
 
 BITWISE = {"tolerance": Tolerance.bitwise(), "reproducible": True}
 OPERATIONS = ["add", "subtract", "multiply", "divide", "scale"]
-FORMS = ["new", "into", "left", "right", "both"]  # allocating, a third array, and in place on a, b or both
+# Allocating; into a third array, through the caches or past them; and in place on a, on b or on both.
+FORMS = ["new", "into", "streamed", "left", "right", "both"]
 REALS = ["float32", "float64"]
 THREADED_BYTES = 512 * 1024
 
@@ -21,8 +22,14 @@ def call(operation, a, b, factor, out=None, **options):
 
 def in_form(operation, form, a, b, spare, factor, **options):
     """Calls one form, which may overwrite any of the three arrays."""
-    out = {"new": None, "into": spare, "left": a, "right": b, "both": a}[form]
-    result = call(operation, a, a if form == "both" else b, factor, out, **options)
+    out = {"new": None, "left": a, "right": b, "both": a}.get(form, spare)
+    usual = elementwise.STREAM_BYTES
+    if form == "streamed":  # as if these arrays were huge
+        elementwise.STREAM_BYTES = 0
+    try:
+        result = call(operation, a, a if form == "both" else b, factor, out, **options)
+    finally:
+        elementwise.STREAM_BYTES = usual
     assert out is None or result is out
     return result
 
@@ -45,7 +52,7 @@ def guarded(operation, a, b, factor, spans, guard):
                 lanes.placed(values[:n], k * offset, guard) for k, values in ((1, a), (3, b), (7, b))
             )
             result = in_form(operation, form, x, y, z, factor)
-            whole = {"into": into, "left": left, "right": right, "both": left}.get(form)
+            whole = {"new": None, "left": left, "right": right, "both": left}.get(form, into)
             results[form].append(np.concatenate([guard, result, guard]) if whole is None else whole)
     return {form: np.concatenate(parts) for form, parts in results.items()}
 
@@ -99,7 +106,7 @@ def every_operation(function):
     reference=every_operation(reference.in_form),
     params=[
         {"dtype": REALS, "form": [form], "past": [past]}
-        for form, past in [("into", -1), ("into", 0), ("left", 1), ("right", 2), ("new", 3), ("both", 5)]
+        for form, past in [("into", -1), ("streamed", 0), ("left", 1), ("right", 2), ("new", 3), ("both", 5)]
     ],
     **BITWISE,
 )
