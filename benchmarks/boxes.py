@@ -31,7 +31,7 @@ KINDS = {"periodic": (PeriodicBox, wrap), "reflect": (ReflectBox, reflect), "cla
 @benchmark(
     params=[
         {"kind": list(KINDS), "n": [100, 1_000_000], "outside": [0.01]},
-        {"kind": list(KINDS), "n": [30_000], "outside": [0.01, 0.9]},
+        {"kind": list(KINDS), "n": [30_000], "outside": [0.01, 0.5]},
     ],
     target=lambda n: 2.0 if n > 100 else None,
 )

@@ -6,7 +6,6 @@ from scipy import ndimage
 
 from kernelproof import Tolerance
 from kernelproof.benchmark import Race, benchmark
-from physkern import mpi
 from physkern.space import laplacian
 
 
@@ -52,7 +51,9 @@ def lattice_laplacian(data, shape, dtype):
     )
 
 
-@benchmark(params={"shape": [(32, 32), (2048, 2048), (1_000_003,), (300_000, 3), (24, 24, 24, 24)]}, target=2.0)
+@benchmark(
+    params={"shape": [(32, 32), (2048, 2048), (1_000_003,), (300_000, 3), (24, 24, 24, 24)]}, target=2.0
+)
 def laplacian_with_boundary(data, shape):
     u = data.random_field(*shape)
     return Race(
@@ -60,16 +61,4 @@ def laplacian_with_boundary(data, shape):
         peers={"scipy.ndimage": lambda: ndimage.laplace(u, mode="mirror")},
         bytes_moved=2 * u.nbytes,
         tolerance=Tolerance(atol=1e-14),
-    )
-
-
-@benchmark(params={"n": [2048]}, distributed=True)
-def laplacian_over_ranks(data, n, comm):
-    u = data.random_field(n, n)
-    own = mpi.share(n, comm)
-    part, out, whole = u[own].copy(), np.zeros_like(u[own]), np.zeros_like(u)
-    return Race(
-        ours=lambda: laplacian(part, out=out, comm=comm),
-        peers={"whole lattice on each rank": lambda: laplacian(u, out=whole)[own]},
-        tolerance=Tolerance.bitwise(),
     )

@@ -9,7 +9,7 @@ from numba import uint64
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from physkern._jit import inline, jit, threaded
+from physkern._jit import inline, threaded
 from physkern.space._cells import Floats, Grid, Ints
 
 BATCH = 64  # a particle meets this many candidates at once; the outcome is one bit each
@@ -22,10 +22,13 @@ STEPS_PER_PARTICLE = 32
 class Scan:
     """The pairs in the same or adjacent cells with `low < distance² < high`.
 
-    `positions` (n, dim) and `ids` (n) are in the grid's order. `box` has a length of 0 for an open axis.
+    `positions` (n, dim) and `ids` (n) are in the grid's order. `box` has a length of 0 for an open axis. Sparse
+    cells of a row are treated as one, up to `group` particles, which is quicker but makes more cells adjacent.
     """
 
-    def __init__(self, grid: Grid, positions: Floats, ids: Ints, box: Floats, low: float, high: float) -> None:
+    def __init__(
+        self, grid: Grid, positions: Floats, ids: Ints, box: Floats, low: float, high: float, group: int
+    ) -> None:
         n = len(ids)
         blocks = min(MAX_BLOCKS, -(-n // BATCH))
         # Each thread gets blocks from all over the grid, and so its share of any dense region.
@@ -34,7 +37,7 @@ class Scan:
         self._counts = np.zeros(blocks, np.int64)
         box = np.append(box, np.zeros(-len(box) % 3))
         cells = grid.starts, grid.keys, grid.extents
-        self._arguments = (schedule, *cells, positions, ids, box, low, high, memo)
+        self._arguments = (schedule, *cells, positions, ids, box, low, high, group, memo)
         self._work = n * STEPS_PER_PARTICLE
         _scan(blocks, *self._arguments, self._counts, np.empty(0, np.int64), work=self._work)
         self.count = int(self._counts.sum())
@@ -60,6 +63,7 @@ def _scan(
     box: Floats,
     low: float,
     high: float,
+    group: int,
     memo: NDArray[np.uint64],
     cursors: Ints,
     pairs: Ints,
@@ -75,9 +79,10 @@ def _scan(
     for block in schedule[start:stop]:
         first, last = n * block // len(schedule), n * (block + 1) // len(schedule)
         cursor, used = cursors[block], 0
-        for cell in range(_first_at_least(starts, first + 1, 0) - 1, _first_at_least(starts, last, 0)):
-            begin, end = max(first, starts[cell]), min(last, starts[cell + 1])
-            count = _adjacent_runs(cell, starts, keys, extents, box[0] > 0, place, hints, runs)
+        cell, end = _first_at_least(starts, first + 1, 0) - 1, first
+        while end < last:
+            cell, count = _adjacent_runs(cell, group, starts, keys, extents, box[0] > 0, place, hints, runs)
+            begin, end = end, min(last, starts[cell])
             runs[0, 0] = begin + 1
             run, seen = 0, 0
             while run < count:
@@ -90,7 +95,7 @@ def _scan(
                     for k in range(size):
                         members[k] = ids[uint64(members[k])]
                 for i in range(begin, end):
-                    # The candidates start with the cell's own particles, and i takes only the later ones.
+                    # The candidates start with the group's own particles, and i takes only the later ones.
                     skip = max(i - begin - seen, 0)
                     if skip >= size:
                         break
@@ -107,25 +112,40 @@ def _scan(
         cursors[block] = cursor
 
 
-@jit
+@inline
 def _adjacent_runs(
-    cell: int, starts: Ints, keys: Ints, extents: Ints, periodic: bool, place: Ints, hints: Ints, runs: Ints
-) -> int:
-    """Fills `runs` with the ranges of particles in `cell` and half of its adjacent cells. Returns how many.
+    cell: int,
+    group: int,
+    starts: Ints,
+    keys: Ints,
+    extents: Ints,
+    periodic: bool,
+    place: Ints,
+    hints: Ints,
+    runs: Ints,
+) -> tuple[int, int]:
+    """Fills `runs` with the ranges of particles in a group of cells and in half of the adjacent ones.
 
-    Of two opposite directions only one is taken, so two cells meet once. The first run starts with `cell`.
-    Cells along the last axis have consecutive keys, so each row of three is one run, or two where it wraps.
+    The group starts with `cell`, and so does the first run. Returns the cell after it, and the number of runs.
+    Of two opposite directions only one is taken, so two cells meet once. Cells along the last axis have
+    consecutive keys, so each adjacent row is one run, or two where it wraps.
     """
     rest = keys[cell]
     for axis in range(len(extents) - 1, -1, -1):
         rest, place[axis] = divmod(rest, extents[axis])
     z, depth = place[-1], extents[-1]
+    # The ends of a periodic row stay alone: a group could reach the same cell both ways round.
+    last_key = keys[cell] if periodic and z == 0 else keys[cell] - z + depth - 1 - periodic
+    after = cell + 1
+    while after < len(keys) and keys[after] <= last_key and starts[after + 1] - starts[cell] <= group:
+        after += 1
+    last_z = z + keys[after - 1] - keys[cell]
     count = 0
     for row in range(len(hints) // 2):
         key = _row_key(row, place, extents, periodic)
         if key < 0:
             continue
-        lo, hi = z - 1 if row else z, z + 1
+        lo, hi = z - 1 if row else z, last_z + 1
         pieces = 2 if periodic and depth > 1 and (lo < 0 or hi == depth) else 1
         for piece in range(pieces):
             if piece:
@@ -135,7 +155,7 @@ def _adjacent_runs(
                 b += 1
             runs[count, 0], runs[count, 1] = starts[a], starts[b]
             count += b > a
-    return count
+    return after, count
 
 
 @inline

@@ -1,19 +1,22 @@
 """Boxes that bring continuous positions back inside."""
 
-from contextlib import ExitStack
 from typing import Any, ClassVar
 
 import numpy as np
+from numba import uint64
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import ArrayLike, NDArray
 
-from physkern._arrays import as_array, check_finite, check_out, contiguous, together
+from physkern._arrays import as_array, check_finite, check_out, together
 from physkern._jit import inline, threaded
 from physkern.mpi import Comm
 
 Floats = NDArray[Any]
 Mask = NDArray[np.bool_]
+Words = NDArray[np.uint64]
 
 PERIODIC, REFLECT, CLAMP = range(3)
+WORD = 64  # coordinates whose being outside is recorded in one integer
 _NO_MASK = np.empty(0, np.bool_)
 
 
@@ -73,16 +76,24 @@ class Box:
         with together(comm):
             walls = self._check_arrays(r, v, flips)
             moves = _moving(r.shape[:-1], alive, rigid)
-            _check_positions(r, moves)
-        with ExitStack() as stack:
-            flat_r = stack.enter_context(contiguous(r)).reshape(-1)
-            flat_v = flat_r[:0] if v is None else stack.enter_context(contiguous(v)).reshape(-1)
-            flat_flips = _NO_MASK if flips is None else stack.enter_context(contiguous(flips)).reshape(-1)
-            flat_flips[:] = False
-            _confine(r.size // r.shape[-1], self._kind, walls, flat_r, flat_v, flat_flips, moves, work=r.size)
+            dim, words = r.shape[-1], -(-r.size // WORD)
+            strays, bad = np.empty(words, np.uint64), np.zeros(1, np.bool_)
+            flat_r = _flat(r)
+            _find_strays(words, strays, bad, flat_r, dim, walls, moves, work=r.size // 2)
+            if bad[0]:
+                check_finite("r", np.where(moves.reshape(*r.shape[:-1], 1), r, 0) if moves.size else r)
+        flat_v = flat_r[:0] if v is None else _flat(v)
+        flat_flips = _NO_MASK if flips is None else np.zeros(r.size, np.bool_)
+        _confine(words, strays, self._kind, flat_r, flat_v, flat_flips, dim, walls, work=r.size // 2)
+        for given, flat in (r, flat_r), (v, flat_v), (flips, flat_flips):
+            if given is not None and (given is flips or not given.flags.carray):
+                given[...] = flat.reshape(given.shape)
 
     def _check_arrays(self, r: Floats, v: Floats | None, flips: Mask | None) -> Floats:
-        """The walls (2, dim) in the precision of `r`, once the arrays are found fit to be written."""
+        """The walls in the precision of `r`, once the arrays are found fit to be written.
+
+        The axes repeat along the walls (2, dim + WORD), so that a run of coordinates lines up with a run of them.
+        """
         if not isinstance(r, np.ndarray) or r.dtype not in (np.float64, np.float32):
             raise TypeError("r must be a NumPy array of float64 or float32")
         if r.ndim not in (1, 2) or r.shape[-1] == 0 or self.lo.shape not in ((), r.shape[-1:]):
@@ -99,7 +110,7 @@ class Box:
             with np.errstate(over="ignore"):
                 walls[:] = self._walls.reshape(2, -1)
             _check_walls(walls)
-            self._checked[key] = walls
+            self._checked[key] = walls.take(np.arange(r.shape[-1] + WORD), axis=1, mode="wrap")
         return self._checked[key]
 
 
@@ -142,23 +153,52 @@ def _moving(shape: tuple[int, ...], alive: ArrayLike | None, rigid: ArrayLike | 
     return moves.reshape(-1)
 
 
-def _check_positions(r: Floats, moves: Mask) -> None:
-    if not np.isfinite(r).all():
-        check_finite("r", np.where(moves.reshape(*r.shape[:-1], 1), r, 0) if moves.size else r)
+def _flat(array: Floats) -> Floats:
+    """A view where a kernel can write through it, and else a copy."""
+    return (np.asarray(array) if array.flags.carray else np.array(array, order="C")).reshape(-1)
+
+
+@threaded
+def _find_strays(
+    start: int, stop: int, strays: Words, bad: Mask, r: Floats, dim: int, walls: Floats, moves: Mask
+) -> None:
+    """Sets a bit for each coordinate that moves and is not in [lo, hi), and `bad` if one is not finite."""
+    for word in range(start, stop):
+        first = word * WORD
+        axis, bits = first % dim, uint64(0)
+        for k in range(min(WORD, len(r) - first)):
+            x, wall = r[uint64(first + k)], uint64(axis + k)
+            bits |= uint64(not (walls[0, wall] <= x) & (x < walls[1, wall])) << uint64(k)
+        strays[word] = bits
+        while bits:
+            k = trailing_zeros(bits)
+            bits &= bits - uint64(1)
+            if len(moves) and not moves[(first + np.int64(k)) // dim]:
+                strays[word] ^= uint64(1) << k
+            elif not np.isfinite(r[uint64(first) + k]):
+                bad[0] = True
 
 
 @threaded
 def _confine(
-    start: int, stop: int, kind: int, walls: Floats, r: Floats, v: Floats, flips: Mask, moves: Mask
+    start: int,
+    stop: int,
+    strays: Words,
+    kind: int,
+    r: Floats,
+    v: Floats,
+    flips: Mask,
+    dim: int,
+    walls: Floats,
 ) -> None:
-    """`v`, `flips` and `moves` are empty when they were not given."""
-    dim = walls.shape[1]
-    for i in range(start, stop):
-        for axis in range(dim):
-            k = i * dim + axis
-            x, lo, hi = r[k], walls[0, axis], walls[1, axis]
-            if lo <= x < hi or (len(moves) and not moves[i]):
-                continue
+    """`v` and `flips` are empty when they were not given."""
+    for word in range(start, stop):
+        bits = strays[word]
+        while bits:
+            k = uint64(word * WORD) + trailing_zeros(bits)
+            bits &= bits - uint64(1)
+            wall = uint64(word * WORD % dim) + k % uint64(WORD)
+            x, lo, hi = r[k], walls[0, wall], walls[1, wall]
             if kind == PERIODIC:
                 x = lo + _distance_modulo(x, lo, hi - lo)
                 r[k] = x if x < hi else lo  # a position just below lo rounds to hi
@@ -167,8 +207,8 @@ def _confine(
                 x, flipped = _fold(x, lo, hi)
                 if flipped and len(v):
                     v[k] = -v[k]
-                if flipped and len(flips):
-                    flips[k] = True
+                if len(flips):
+                    flips[k] = flipped
             r[k] = min(max(x, lo), hi)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -10,14 +11,17 @@ from numba import uint64
 from numba.cpython.unsafe.tuple import tuple_setitem
 from numpy.typing import ArrayLike, NDArray
 
-from physkern._arrays import as_array, check_out, contiguous, integer, together, unaliased
-from physkern._jit import inline, threaded
+from physkern._arrays import as_array, check_out, contiguous, integer, positive, together, unaliased
+from physkern._jit import inline, jit, threaded
+from physkern.math.streaming import CHUNK, LINE, finish_streaming, stream
 from physkern.mpi import Comm
 from physkern.space.geometry import MAX_RANK, check_boundary, map_index, spacings
 
 Field = NDArray[Any]
 PerAxis = tuple[Any, ...]  # a tuple's length is known to the compiler, which unrolls the loops over axes
 
+STREAM_BYTES = 1 << 24  # an `out` this large would not stay in the cache, so it is written past it
+BUFFER_BYTES = 4 * CHUNK
 HALO_TAGS = (0x4C00, 0x4C01)  # the rows below and above a rank's own
 
 
@@ -40,7 +44,8 @@ def laplacian(
         check_boundary(boundary)
         dtype = np.asarray(u).dtype
         field = as_array("u", u, dtype=np.dtype(dtype.char) if dtype.char in "fdFD" else np.float64)
-        weights = _weights(spacing, field)
+        weights = _weights(_hashable(spacing), field.ndim, field.dtype)
+        streaming = out is not None and field.nbytes >= STREAM_BYTES  # new pages arrive in the cache anyway
         if out is None:
             out = np.empty_like(field)
         else:
@@ -48,30 +53,43 @@ def laplacian(
             field = unaliased(field, out)
     with contiguous(out) as result:
         if comm is None:
-            _fill_rows(result, field, 0, len(field), weights, boundary)
+            _fill_rows(result, field, 0, len(field), weights, boundary, streaming)
         else:
-            _fill_own_rows(result, field, weights, boundary, comm)
+            _fill_own_rows(result, field, weights, boundary, streaming, comm)
     return out
 
 
-def _weights(spacing: ArrayLike, u: Field) -> PerAxis:
-    """1 / spacing² for each lattice axis, in the precision of `u`."""
-    rank = u.ndim if np.ndim(spacing) == 0 else np.shape(spacing)[0]
-    integer(f"the number of lattice axes of a field of shape {u.shape}", rank, 1, min(u.ndim, MAX_RANK))
-    real = np.finfo(u.dtype)
+def _hashable(spacing: Any) -> Any:
+    if type(spacing) is float:
+        return spacing
+    return (
+        positive("spacing", np.asarray(spacing).item())
+        if np.ndim(spacing) == 0
+        else spacings(spacing, len(spacing))
+    )
+
+
+@lru_cache
+def _weights(spacing: float | tuple[float, ...], ndim: int, dtype: np.dtype[Any]) -> PerAxis:
+    """1 / spacing² for each lattice axis, in the field's precision."""
+    rank = len(spacing) if isinstance(spacing, tuple) else ndim
+    integer(f"the number of lattice axes of a field with {ndim} axes", rank, 1, min(ndim, MAX_RANK))
+    real = np.finfo(dtype)
     weights = [1 / h / h for h in spacings(spacing, rank)]
     if not all(float(real.tiny) <= weight <= float(real.max) for weight in weights):
         raise ValueError(f"1 / spacing² is out of the range of {real.dtype} for spacing {spacing}")
     return tuple(map(real.dtype.type, weights))
 
 
-def _fill_own_rows(out: Field, u: Field, weights: PerAxis, boundary: str, comm: Comm) -> None:
+def _fill_own_rows(
+    out: Field, u: Field, weights: PerAxis, boundary: str, streaming: bool, comm: Comm
+) -> None:
     layouts = comm.allgather((len(u), (u.shape[1:], u.dtype, weights, boundary)))
     if len({layout for _, layout in layouts}) > 1:
         raise ValueError("the ranks differ in the shape of a row, or in dtype, spacing or boundary")
     bounds = [0, *accumulate(rows for rows, _ in layouts)]
     halos, requests = _start_halo_exchange(u, bounds, boundary, comm)
-    _fill_rows(out, u, 1, len(u) - 1, weights, boundary)
+    _fill_rows(out, u, 1, len(u) - 1, weights, boundary, streaming)
     for request in requests:
         request.Wait()
     # An end row is the middle of a lattice of three rows, so the kernel need not know of halos.
@@ -80,7 +98,7 @@ def _fill_own_rows(out: Field, u: Field, weights: PerAxis, boundary: str, comm: 
         above = u[row + 1 : row + 2] if row < len(u) - 1 else halos[1]
         three = np.concatenate([below, u[row : row + 1], above])
         result = np.empty_like(three)
-        _fill_rows(result, three, 1, 2, weights, boundary)
+        _fill_rows(result, three, 1, 2, weights, boundary, streaming=False)
         out[row] = result[1]
 
 
@@ -105,31 +123,67 @@ def _start_halo_exchange(u: Field, bounds: list[int], boundary: str, comm: Comm)
     return halos, requests
 
 
-def _fill_rows(out: Field, u: Field, first: int, last: int, weights: PerAxis, boundary: str) -> None:
+def _fill_rows(
+    out: Field, u: Field, first: int, last: int, weights: PerAxis, boundary: str, streaming: bool
+) -> None:
     if first >= last or u.size == 0:
         return
     shape = u.shape[: len(weights)]
     # The two parts of a complex number are just more components.
     real = u.reshape(*shape, -1).view(weights[0].dtype)
     real.flags.writeable = False  # one compiled signature, whether the caller's array is writeable or not
-    strides = [math.prod(real.shape[axis + 1 :]) for axis in range(len(shape))]
-    off_start = [map_index(-1, n, boundary) for n in shape]
-    off_end = [map_index(n, n, boundary) - (n - 1) for n in shape]
-    jumps = np.array([[1] * len(shape), off_start, off_end]) * strides
-    count, offset = (last - first) * strides[0], first * strides[0]
-    _stencil(count, offset, out.reshape(-1).view(real.dtype), real, jumps, *weights, work=count // 2)
+    row = real.size // len(real)
+    count, flat_out = (last - first) * row, out.reshape(-1).view(real.dtype)
+    jumps = _jumps(real.shape, boundary)
+    _stencil(count, first * row, flat_out, real, jumps, streaming, *weights, work=count // 2)
+
+
+@lru_cache
+def _jumps(shape: tuple[int, ...], boundary: str) -> Field:
+    """How many elements away (3, axes) a step leads: inside an axis, off its start and off its end."""
+    *extents, _ = shape
+    strides = [math.prod(shape[axis + 1 :]) for axis in range(len(extents))]
+    off_start = [map_index(-1, n, boundary) for n in extents]
+    off_end = [map_index(n, n, boundary) - (n - 1) for n in extents]
+    return np.array([[1] * len(extents), off_start, off_end]) * strides
 
 
 @threaded
 def _stencil(
-    start: int, stop: int, offset: int, out: Field, field: Field, jumps: Field, *weights: Any
+    start: int, stop: int, offset: int, out: Field, field: Field, jumps: Field, streaming: bool, *weights: Any
 ) -> None:
-    """Fills flat elements, in stretches within which every neighbour is a fixed number of elements away.
-
-    `jumps` (3, axes) holds those numbers for a step inside each axis, off its start and off its end.
-    """
     start, stop = start + offset, stop + offset
-    u, shape = field.reshape(field.size), field.shape[:-1]
+    if streaming:
+        buffer = np.empty(BUFFER_BYTES // out.itemsize, out.dtype)
+        start = _stream(start, stop, out, field, jumps, weights, buffer)
+    _fill(start, stop, out, 0, field, jumps, weights)
+
+
+@partial(jit, _nrt=False)  # counting references would take a lock, which stalls the stream
+def _stream(
+    start: int, stop: int, out: Field, field: Field, jumps: Field, weights: PerAxis, buffer: Field
+) -> int:
+    """Fills `out` through `buffer` for as long as that is full. Returns where it stopped."""
+    at = min(start + -np.int64(out[start:].ctypes.data) % LINE // out.itemsize, stop)
+    _fill(start, at, out, 0, field, jumps, weights)
+    while at + len(buffer) <= stop:
+        _fill(at, at + len(buffer), buffer, at, field, jumps, weights)
+        for k in range(0, len(buffer), CHUNK // out.itemsize):
+            stream(out[at + k :], buffer[k:])
+        at += len(buffer)
+    finish_streaming()
+    return at
+
+
+@partial(jit, _nrt=False)
+def _fill(
+    start: int, stop: int, out: Field, origin: int, field: Field, jumps: Field, weights: PerAxis
+) -> None:
+    """Computes flat elements, in stretches within which each neighbour is a fixed number of elements away.
+
+    `out` begins with element `origin`.
+    """
+    u, shape = field.flat, field.shape[:-1]
     strides, off_start, off_end = jumps[0], jumps[1], jumps[2]
     last = len(shape) - 1
     site = strides[last]
@@ -147,18 +201,18 @@ def _stencil(
             end = at + site if at == 0 or at == length - site else length - site
             down = tuple_setitem(down, last, off_start[last] if at == 0 else -site)
             up = tuple_setitem(up, last, off_end[last] if end == length else site)
-            _stretch(max(begin + at, start), min(begin + end, stop), out, u, down, up, weights)
+            _stretch(max(begin + at, start), min(begin + end, stop), out, origin, u, down, up, weights)
             at = end
 
 
 @inline
 def _stretch(
-    start: int, stop: int, out: Field, u: Field, down: PerAxis, up: PerAxis, weights: PerAxis
+    start: int, stop: int, out: Field, origin: int, u: Any, down: PerAxis, up: PerAxis, weights: PerAxis
 ) -> None:
     # Unsigned indices spare the test for negative ones, which would keep the loop scalar.
     for p in range(start, stop):
         twice = u[uint64(p)] + u[uint64(p)]
-        total = u.dtype.type(-0.0)
+        total = out.dtype.type(-0.0)
         for axis in range(len(weights)):
             total += (u[uint64(p + up[axis])] + u[uint64(p + down[axis])] - twice) * weights[axis]
-        out[uint64(p)] = total
+        out[uint64(p - origin)] = total

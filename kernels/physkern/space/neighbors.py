@@ -15,6 +15,7 @@ from physkern.space._scan import Scan
 ID_BITS = 31  # two particle indices are sorted as one integer
 CUTOFF_RANGE = (1e-150, 1e150)  # so that its square is an ordinary number
 MAX_CELL_PAIRS = 2**36
+GROUP = 12  # particles of sparse cells that share one search for their adjacent cells
 
 
 def neighbor_pairs(
@@ -47,7 +48,9 @@ def neighbor_pairs(
         raise ValueError("the ranks differ in the positions' dimension, or in cutoff, box or sort")
     bounds = np.cumsum([0, *(count for count, _ in layouts)])
     integer("the number of particles", bounds[-1], 0, 2**ID_BITS)
-    slab = _slabs.decompose(rows, (np.arange(n) if ids is None else ids) + bounds[comm.rank], cutoff, lengths, comm)
+    slab = _slabs.decompose(
+        rows, (np.arange(n) if ids is None else ids) + bounds[comm.rank], cutoff, lengths, comm
+    )
     with together(comm):
         local = CellList(slab.positions, cutoff, lengths).pairs()
     # Local indices rise with the global ones, so i is still the smaller, and its owner reports the pair.
@@ -95,7 +98,7 @@ class CellList:
     def candidates(self, *, sort: bool = False) -> Ints:
         """The pairs (m, 2) in the same or adjacent cells, whatever their distance."""
         all_at_origin = np.zeros((len(self._ids), 1))
-        return _listed(Scan(self._grid, all_at_origin, self._ids, self._box[:1], -1.0, 1.0), sort)
+        return _listed(Scan(self._grid, all_at_origin, self._ids, self._box[:1], -1.0, 1.0, group=1), sort)
 
     def adjacency(self) -> tuple[Ints, Ints]:
         """`starts` (n + 1) and `others` (2 m): particle i's neighbours, rising, are `others[starts[i]:starts[i + 1]]`."""
@@ -105,7 +108,9 @@ class CellList:
 
     @cached_property
     def _scan(self) -> Scan:
-        return Scan(self._grid, self._positions, self._ids, self._box, 0.0, self._cutoff * self._cutoff)
+        return Scan(
+            self._grid, self._positions, self._ids, self._box, 0.0, self._cutoff * self._cutoff, GROUP
+        )
 
 
 def _checked(
