@@ -39,9 +39,10 @@ def _dot_plot(rows: pd.DataFrame, column: str, title: str, line: float, path: Pa
         label = f"{build}, workers={workers}, ranks={ranks}"
         axes.plot(cell[column], cell["line"], "osD^vP"[k % 6], alpha=0.75, label=label)
     if column == "speedup":
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter("{x:g}×")
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:.3g}×")
         axes.plot(rows["target"], rows["line"], "k|", markersize=12, label="target")
+        axes.set_xlim(min(rows[column].min(), 1) / 2, max(rows[[column, "target"]].max().max(), 1) * 2)
     else:
         axes.xaxis.set_major_formatter("{x:.0%}")
         axes.set_xlim(left=0)

@@ -20,7 +20,7 @@ def samples_by_reference(function, rows):
 
 
 def each_sample(**options):
-    return check(kernel=samples, reference=samples_by_reference, reproducible=True, **options)
+    return check(kernel=samples, reference=samples_by_reference, reproducible=True, timed=False, **options)
 
 
 def coordinates(data, width, rows=200):

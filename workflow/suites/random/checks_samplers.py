@@ -149,16 +149,15 @@ def lattice_choices(data, weights):
     reference=lambda weights, seeds: [
         int(reference.choices(range(len(weights)), 1, s, weights)[0]) for s in seeds
     ],
-    params={"weights": ["ties", "tenths", "many_ties", "many_tenths"]},
+    params={"weights": ["whole", "fractional"], "k": [6, 48]},
     reproducible=True,
+    timed=False,
 )
-def lattice_choices_between_weights(data, weights):
+def lattice_choices_between_weights(data, weights, k):
     """Tickets on and beside each boundary, where a running sum and the walk can round apart."""
-    table = ([0, 1, 0, 1, 2, 0] if "ties" in weights else [0.1, 0.3, 0.7, 0.2, 0.6, 0]) * (
-        8 if "many" in weights else 1
-    )
+    table = [0, 1, 0, 1, 2, 0] * (k // 6) if weights == "whole" else [*data.rng.random(k - 1).tolist(), 0]
     ends = np.cumsum([0, *table]) / sum(table)
-    units = {min(max(int(end * 2**53) + k, 0), 2**53 - 1) for end in ends for k in range(-6, 7)}
+    units = {min(max(int(end * 2**53) + d, 0), 2**53 - 1) for end in ends for d in range(-6, 7)}
     return {"weights": table, "seeds": [seed_for(u << 11, 0xC762BA71B5A78F31) for u in sorted(units)]}
 
 
