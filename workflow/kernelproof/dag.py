@@ -5,16 +5,19 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from importlib.metadata import version
+from importlib.metadata import distribution
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from kernelproof import config as configuration
 from kernelproof import plan as planning
-from kernelproof import upkeep
-from kernelproof.errors import HARNESS, UsageError
-from kernelproof.files import checksum, fingerprint, write_text
+from kernelproof import sources, upkeep
+from kernelproof.errors import UsageError
+from kernelproof.files import fingerprint, write_text
 from kernelproof.spec import Spec
 
 
@@ -26,7 +29,8 @@ class Run:
         self.results = str(overrides.get("results_dir") or "results")
         # Inside another workflow, config/config.yaml is that workflow's own.
         is_module = workflow.modifier.skip_configfile
-        with self._refusing(retire=not {"-n", "--dry-run", "--dryrun", "--lint"} & set(sys.argv)):
+        only_looking = {"-n", "--dry-run", "--dryrun", "--lint"} & set(sys.argv)
+        with self._refusing(retire=workflow.is_main_process and not only_looking):
             file, given = (None, ()) if is_module else (configuration.FILE, workflow.configfiles)
             self.config = configuration.load(overrides, file, given)
         self.results = os.path.normpath(self.config["results_dir"])
@@ -34,6 +38,12 @@ class Run:
     @property
     def python(self) -> str:
         """The start of a shell line that runs a module of the harness."""
+        if any(method.name == "CONDA" for method in self._workflow.deployment_settings.deployment_method):
+            site = distribution("kernelproof").locate_file("")
+            return (
+                shlex.join(["env", f"PYTHONPATH={HARNESS / 'conda_site'}", f"KERNELPROOF_SITE={site}"])
+                + " python -P -m"
+            )
         return f"{shlex.quote(sys.executable)} -P -m"
 
     @cached_property
@@ -63,19 +73,22 @@ class Run:
     @cached_property
     def manifest(self) -> str:
         """The file that tells the merge stage which cells make up this run. Its name is the run's key."""
-        content = {"cells": [str(cell.path) for cell in self.plan.cells], "coverage": self.plan.coverage}
-        content["config"] = self.config  # type: ignore[assignment]
-        key = fingerprint(content, [checksum(path) for path in sorted(HARNESS.glob("stages/*.py"))])
-        results = Path(self.results)
+        cells = [str(cell.path) for cell in self.plan.cells]
+        content = {"cells": cells, "coverage": self.plan.coverage, "config": self.config}
+        results, baseline = Path(self.results), self.config["baseline"]
+        key = fingerprint(content, version("kernelproof"), baseline and sources.stamp(baseline))
         path = results / "cache" / f"manifest-{key}.json"
         with self._refusing(retire=False):
-            if not self._workflow.dryrun:
-                if not (self._all_cells_stand and upkeep.tables_match(results, key)):
-                    upkeep.retire(
-                        results, "A run is under way, or was interrupted. Run it again to get a verdict."
-                    )
+            if not self._workflow.dryrun and not (
+                self._all_cells_stand and upkeep.tables_match(results, key)
+            ):
+                upkeep.retire(results, "A run is under way, or was interrupted. Run again to get a verdict.")
                 for old in path.parent.glob("manifest-*.json"):
                     old.unlink()
+                if baseline:
+                    from kernelproof import drift  # it brings pandas, which an idle rerun can do without
+
+                    drift.read_baseline(Path(baseline))
             write_text(path, json.dumps(content | {"key": key}))
         return str(path)
 
@@ -112,10 +125,10 @@ class Run:
             yield
         except (UsageError, OSError) as error:
             print(f"kernelproof: {error}", file=sys.stderr, flush=True)
-            try:
+            with suppress(UsageError, OSError):
                 if retire and Path(self.results, "summary.md").exists():
+                    upkeep.lock(Path(self.results))
                     upkeep.retire(
-                        Path(self.results), "The last run did not start. Its message is on the terminal."
+                        Path(self.results), f"The last run did not start:\n\n{indent(str(error), '    ')}"
                     )
-            finally:
-                os._exit(2)
+            os._exit(2)

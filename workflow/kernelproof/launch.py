@@ -4,6 +4,7 @@ import ctypes
 import os
 import shlex
 import sys
+from functools import cache
 from pathlib import Path
 
 from kernelproof.builds import RESERVED, Build
@@ -12,7 +13,16 @@ BIN = Path(sys.executable).parent
 THREAD_COUNTS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 # Without these, the MPI library listens on every network interface, even in a single process.
-SHARED_MEMORY_ONLY = {"UCX_TLS": "self,sm", "FI_PROVIDER": "shm", "OMPI_MCA_btl": "^tcp"}
+SHARED_MEMORY_ONLY = {
+    "UCX_TLS": "self,sm",
+    "FI_PROVIDER": "shm",
+    "OMPI_MCA_btl": "^tcp",
+    "OMPI_MCA_ess_singleton_isolated": "1",
+}
+
+# A job may itself run as a task of `srun`. With these, MPI_Init would try to join that step's world.
+ENCLOSING_STEP = ("PMI_", "PMIX_", "SLURM_STEP", "SLURM_PMI")
+SETTINGS_OF_PMIX = "PMIX_MCA_"
 
 DEFAULTS = {
     # Busy waiting costs up to several hundred times the work when threads outnumber cores.
@@ -31,9 +41,14 @@ DEFAULTS = {
 
 
 def environment(build: Build, workers: int, local: bool = True) -> dict[str, str]:
-    """This process's environment, set up for a build. `local` keeps MPI off the network."""
-    inherited = {name: value for name, value in os.environ.items() if name not in RESERVED}
-    return DEFAULTS | inherited | (SHARED_MEMORY_ONLY if local else {}) | settings(build, workers)
+    """This process's environment, set up for a build. `local` keeps MPI off the network, if the job has one host."""
+    inherited = {
+        name: value
+        for name, value in (allocation() | dict(os.environ)).items()
+        if name.startswith(SETTINGS_OF_PMIX) or not (name in RESERVED or name.startswith(ENCLOSING_STEP))
+    }
+    network = SHARED_MEMORY_ONLY if local and not _spans_hosts() else {}
+    return DEFAULTS | inherited | network | settings(build, workers)
 
 
 def settings(build: Build, workers: int) -> dict[str, str]:
@@ -46,11 +61,48 @@ def command(module: str, arguments: list[str], ranks: int = 1, launcher: str | N
     python = [sys.executable, "-P", "-m", module, *arguments]
     if ranks == 1:
         return python
-    # MPICH's usual launcher listens on every interface, and this one on none.
-    words = shlex.split(launcher) if launcher else [str(BIN / "mpiexec.gforker")]
+    words = shlex.split(launcher) if launcher else _default_launcher(ranks)
+    if Path(words[0]).name == "srun" and (cpus := allocation().get("SLURM_CPUS_PER_TASK")):
+        words.insert(1, f"--cpus-per-task={cpus}")  # some versions give each task one, whatever the job has
     if not any("{ranks}" in word for word in words):
         words += ["-n", "{ranks}"]
     return [word.replace("{ranks}", str(ranks)) for word in words] + python
+
+
+@cache
+def allocation() -> dict[str, str]:
+    """Slurm's variables for the job that this process is in, if any.
+
+    Snakemake's Slurm plugin removes all but the job's number. Without the rest `mpiexec` would put every rank
+    on the first host, so they are read from the nearest ancestor that still has them.
+    """
+    job = os.environ.get("SLURM_JOB_ID")
+    if not job:
+        return {}
+    import psutil
+
+    process, variables = psutil.Process(), dict(os.environ)
+    while variables.get("SLURM_JOB_ID") == job:
+        if "SLURM_JOB_NODELIST" in variables:
+            return {name: value for name, value in variables.items() if name.startswith("SLURM_")}
+        try:
+            process = psutil.Process(process.ppid())
+            variables = process.environ()
+        except psutil.Error:
+            break
+    return {}
+
+
+def _spans_hosts() -> bool:
+    return int(allocation().get("SLURM_JOB_NUM_NODES", 1)) > 1
+
+
+def _default_launcher(ranks: int) -> list[str]:
+    if _spans_hosts() and ranks <= int(allocation().get("SLURM_NTASKS", 0)):
+        return ["srun", "--mpi=pmi2"]
+    # MPICH's usual launcher listens on every interface, and this one on none.
+    gforker = BIN / "mpiexec.gforker"
+    return [str(gforker) if gforker.exists() else "mpiexec"]
 
 
 def die_with_parent(signal: int) -> None:

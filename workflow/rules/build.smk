@@ -5,6 +5,8 @@ rule build:
         f"{BUILD}/build.log",
     conda:
         "../../envs/conda.yaml"
+    resources:
+        **RESOURCES,
     params:
         python=RUN.python,
     message:

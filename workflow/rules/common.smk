@@ -1,8 +1,10 @@
 from kernelproof.dag import Run
+from kernelproof.resources import for_jobs
 from kernelproof.upkeep import TABLES
 
 RUN = Run(workflow, config)
 RESULTS = RUN.results
+RESOURCES = for_jobs(workflow, RUN.config)
 
 # The harness names each folder by a hash of the sources and settings behind it, so an edit asks for new files.
 SUITE = f"{RESULTS}/cache/suites/{{suite}}"

@@ -5,6 +5,8 @@ rule reference:
         f"{SUITE}/references/{{key}}/reference.log",
     conda:
         "../../envs/conda.yaml"
+    resources:
+        **RESOURCES,
     params:
         python=RUN.python,
     message:

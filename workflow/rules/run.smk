@@ -11,6 +11,8 @@ rule run_threads:
     conda:
         "../../envs/conda.yaml"
     threads: cell_threads
+    resources:
+        **RESOURCES,
     params:
         python=RUN.python,
     message:
@@ -22,3 +24,7 @@ rule run_threads:
 use rule run_threads as run_mpi with:
     wildcard_constraints:
         ranks=r"[2-9]|\d\d+",
+    resources:
+        **RESOURCES,
+        # Tells the Slurm plugin that the job starts its own ranks. The harness does not read the value.
+        mpi="launcher",
