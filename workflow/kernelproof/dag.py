@@ -7,8 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from importlib.metadata import version
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -16,7 +15,7 @@ from typing import Any
 from kernelproof import config as configuration
 from kernelproof import plan as planning
 from kernelproof import sources, upkeep
-from kernelproof.errors import UsageError
+from kernelproof.errors import HARNESS, UsageError
 from kernelproof.files import fingerprint, write_text
 from kernelproof.spec import Spec
 

@@ -41,7 +41,7 @@ DEFAULTS = {
 
 
 def environment(build: Build, workers: int, local: bool = True) -> dict[str, str]:
-    """This process's environment, set up for a build. `local` keeps MPI off the network, if the job has one host."""
+    """This process's environment, set up for a build. `local` keeps MPI off the network in a one-host job."""
     inherited = {
         name: value
         for name, value in (allocation() | dict(os.environ)).items()

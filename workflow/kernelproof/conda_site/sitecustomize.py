@@ -1,7 +1,7 @@
 """Lends this installation's own packages to the Python of a conda environment, and nothing else.
 
-Python imports this file at start-up when its folder is on PYTHONPATH. Putting the packages' parent folder there
-would, after `pip install`, also replace the environment's NumPy, numba and MPI.
+Python imports this file at start-up when its folder is on PYTHONPATH. Putting the packages' parent folder
+there would, after `pip install`, also replace the environment's NumPy, numba and MPI.
 """
 
 import os
