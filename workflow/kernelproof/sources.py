@@ -21,7 +21,6 @@ CODE_SUFFIXES = (".py", ".pyc", ".pyi", ".nbi", ".nbc")
 
 data_files: set[str] = set()  # declared, or read from a watched folder
 libraries: set[str] = set()  # loaded through ctypes
-substitutes: dict[str, Path] = {}  # files to import in the place of others
 _watched_folders: list[str] = []
 _ignored_folders: list[str] = []
 _stamps: dict[str, str] = {}  # as this process first saw them
@@ -100,7 +99,7 @@ def _get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
     # Python trusts bytecode if the source's size and second are unchanged, which a quick edit can leave so.
     if not is_local(self.path) or is_harness(self.path):
         return _cached_code(self, fullname)
-    source = substitutes.get(self.path, Path(self.path)).read_bytes()
+    source = Path(self.path).read_bytes()
     _stamps[self.path] = xxhash.xxh3_128_hexdigest(source)
     return self.source_to_code(source, self.path)
 

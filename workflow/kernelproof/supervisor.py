@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -45,6 +45,9 @@ class Job:
     ranks: int = 1
     options: dict[str, Any] = field(default_factory=dict)
     stop: Callable[[Outcome], bool] = lambda outcome: False
+    program: Sequence[str] = (
+        "kernelproof.worker",
+    )  # the module that each rank runs, and its first arguments
 
     def run(self, cases: list[str]) -> Outcome:
         outcome = Outcome()
@@ -64,7 +67,8 @@ class Job:
         order = {"spec": str(self.folder.absolute()), "task": self.task, "cases": cases, "env": env}
         order |= {"workers": self.workers, "ranks": self.ranks, **self.options}  # type: ignore[dict-item]
         (scratch / "order.json").write_text(json.dumps(order))
-        command = launch.command("kernelproof.worker", [str(scratch)], self.ranks, spec.launcher)
+        module, *arguments = self.program
+        command = launch.command(module, [*arguments, str(scratch)], self.ranks, spec.launcher)
         readers: dict[Path, Reader] = {}
         try:
             process = subprocess.Popen(

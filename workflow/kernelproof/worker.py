@@ -23,7 +23,9 @@ class Watchdog:
         self._file, self._timeout = path.open("w"), timeout
         faulthandler.enable(self._file, all_threads=False)
 
-    def restart(self, loading: bool = False) -> None:
+    def restart(self, loading: bool = False, timeout: float | None = None) -> None:
+        """A `timeout` holds from now on."""
+        self._timeout = timeout or self._timeout
         faulthandler.dump_traceback_later(self._timeout + LOADING_S * loading, exit=True, file=self._file)
 
 
