@@ -26,7 +26,10 @@ repeats: 3
 # launcher: srun --mpi=pmi2
 # mpi_library: /path/to/libmpi.so
 # mesh: my_grid.nc
+
+# Results
 results_dir: results
+# baseline: baseline.json
 
 # The target `tolerance_study`; see docs/tolerance-study.md
 study:
@@ -35,3 +38,13 @@ study:
   precisions: [f64, f32]
   max_values: 100000
   exclude: ["*_partitioned"]
+
+# The target `mutation`; see docs/mutation.md
+mutation:
+  sample: 100
+  seed: 0
+  batch: 25
+  only_survivors: false
+  # files: ["physkern/stencils/*"]           # default: every file in which a kernel runs code
+  # equivalents: [equivalents.yaml]
+  # tolerances: [3e-6, 1e-7, auto]           # default: only the checks' own

@@ -51,6 +51,7 @@ properties:
   mesh: {type: string}
   launcher: {type: string}
   mpi_library: {type: string}
+  baseline: {type: string}
   results_dir: {type: string, default: results}
 
   study:
@@ -74,3 +75,23 @@ properties:
         type: array
         items: {type: string}
         default: ["*_partitioned"]
+
+  mutation:
+    type: object
+    default: {}
+    additionalProperties: false
+    properties:
+      sample: {type: integer, minimum: 1, maximum: 100000, default: 100}
+      seed: {type: integer, minimum: 0, default: 0}
+      batch: {type: integer, minimum: 1, default: 25}
+      files: &paths
+        type: array
+        items: {type: string, minLength: 1}
+        default: []
+      equivalents: *paths
+      tolerances:
+        type: array
+        maxItems: 20
+        items: {type: string, pattern: '^(auto|(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?)$'}
+        default: []
+      only_survivors: {type: boolean, default: false}
