@@ -36,7 +36,7 @@ KINDS = {"periodic": (PeriodicBox, wrap), "reflect": (ReflectBox, reflect), "cla
     target=lambda n: 2.0 if n > 100 else None,
 )
 def confine(data, kind, n, outside):
-    """`outside` is the share of coordinates beyond a wall. Each side first puts those back where they were."""
+    """`outside` is the share of coordinates beyond a wall. Each side first restores those."""
     start = (HI + LO) / 2 + (HI - LO) / 2 * data.random_field(n, 3) / (1 - outside)
     strays = np.flatnonzero((start < LO) | (start >= HI)) if outside < 0.5 else slice(None)
     values = start.ravel()[strays]

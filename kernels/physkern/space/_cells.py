@@ -71,10 +71,10 @@ def build(positions: Floats, cutoff: float, box: Floats | None) -> Grid:
     if n:
         ends = _ends(positions).tolist() if box is None else [None] * dim
         axes = [_cut(positions, axis, cutoff, ends[axis], lengths[axis]) for axis in range(dim)]
-    # An axis on which all cells are adjacent rules nothing out. Leaving it out also keeps a small periodic box
-    # from reaching one cell from both sides.
+    # An axis on which all cells are adjacent rules nothing out. Leaving it out also keeps a small periodic
+    # box from reaching one cell from both sides.
     axes = [axis for axis in axes if axis.extent > (2 if box is None else 3)]
-    axes = sorted(axes, key=lambda axis: -axis.extent)[:MAX_GRID_AXES]
+    axes = sorted(axes, key=lambda axis: axis.extent)[-MAX_GRID_AXES:]
     # One allocation: a large one gets huge pages, and faulting in small ones would take longer than the sort.
     table, spare = np.empty((2, 2, n), np.int64)
     keys, extents = table[0], []
@@ -83,7 +83,7 @@ def build(positions: Floats, cutoff: float, box: Floats | None) -> Grid:
         extents.append(_coarse(axis.extent, shift))
         _append_axis(n, keys, *axis, shift, extents[-1], work=STEPS_PER_KEY * n)
     key_bits = (math.prod(extents) - 1).bit_length()
-    passes = -(-key_bits // min(n.bit_length() + 4, MAX_DIGIT_BITS)) or 1
+    passes = -(-key_bits // min(n.bit_length() + 1, MAX_DIGIT_BITS)) or 1
     bits = -(-key_bits // passes)
     for digit in range(passes):
         _sort_by_digit(table, spare, digit * bits, bits)

@@ -1,7 +1,7 @@
 """Measures the distances between the particles of adjacent cells, and lists the pairs within range.
 
-The scan runs twice: to count, and then to write into an array of just that size. Particles are taken in blocks
-that depend on their number alone, so the order of the pairs does not depend on the threads.
+The scan runs twice: to count, and then to write into an array of just that size. Particles are taken in
+blocks that depend on their number alone, so the order of the pairs does not depend on the threads.
 """
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from physkern._jit import inline, threaded
 from physkern.space._cells import Floats, Grid, Ints
+from physkern.space._runs import adjacent_runs, first_at_least, next_batch
 
 BATCH = 64  # a particle meets this many candidates at once; the outcome is one bit each
 BIT = 1 << np.arange(BATCH, dtype=np.uint64)
@@ -22,8 +23,9 @@ STEPS_PER_PARTICLE = 32
 class Scan:
     """The pairs in the same or adjacent cells with `low < distance² < high`.
 
-    `positions` (n, dim) and `ids` (n) are in the grid's order. `box` has a length of 0 for an open axis. Sparse
-    cells of a row are treated as one, up to `group` particles, which is quicker but makes more cells adjacent.
+    `positions` (n, dim) and `ids` (n) are in the grid's order. `box` has a length of 0 for an open axis.
+    Sparse cells of a row are treated as one, up to `group` particles, which is quicker but makes more cells
+    adjacent.
     """
 
     def __init__(
@@ -79,14 +81,14 @@ def _scan(
     for block in schedule[start:stop]:
         first, last = n * block // len(schedule), n * (block + 1) // len(schedule)
         cursor, used = cursors[block], 0
-        cell, end = _first_at_least(starts, first + 1, 0) - 1, first
+        cell, end = first_at_least(starts, first + 1, 0) - 1, first
         while end < last:
-            cell, count = _adjacent_runs(cell, group, starts, keys, extents, box[0] > 0, place, hints, runs)
+            cell, count = adjacent_runs(cell, group, starts, keys, extents, box[0] > 0, place, hints, runs)
             begin, end = end, min(last, starts[cell])
             runs[0, 0] = begin + 1
             run, seen = 0, 0
             while run < count:
-                run, size = _next_batch(runs, run, count, members)
+                run, size = next_batch(runs, run, count, members)
                 if size == 0:
                     break
                 if not writing or used + end - begin > memo.shape[1]:
@@ -110,101 +112,6 @@ def _scan(
                     cursor = _write(pairs, cursor, ids[i], members, bits) if writing else cursor + _ones(bits)
                 seen += size
         cursors[block] = cursor
-
-
-@inline
-def _adjacent_runs(
-    cell: int,
-    group: int,
-    starts: Ints,
-    keys: Ints,
-    extents: Ints,
-    periodic: bool,
-    place: Ints,
-    hints: Ints,
-    runs: Ints,
-) -> tuple[int, int]:
-    """Fills `runs` with the ranges of particles in a group of cells and in half of the adjacent ones.
-
-    The group starts with `cell`, and so does the first run. Returns the cell after it, and the number of runs.
-    Of two opposite directions only one is taken, so two cells meet once. Cells along the last axis have
-    consecutive keys, so each adjacent row is one run, or two where it wraps.
-    """
-    rest = keys[cell]
-    for axis in range(len(extents) - 1, -1, -1):
-        rest, place[axis] = divmod(rest, extents[axis])
-    z, depth = place[-1], extents[-1]
-    # The ends of a periodic row stay alone: a group could reach the same cell both ways round.
-    last_key = keys[cell] if periodic and z == 0 else keys[cell] - z + depth - 1 - periodic
-    after = cell + 1
-    while after < len(keys) and keys[after] <= last_key and starts[after + 1] - starts[cell] <= group:
-        after += 1
-    last_z = z + keys[after - 1] - keys[cell]
-    count = 0
-    for row in range(len(hints) // 2):
-        key = _row_key(row, place, extents, periodic)
-        if key < 0:
-            continue
-        lo, hi = z - 1 if row else z, last_z + 1
-        pieces = 2 if periodic and depth > 1 and (lo < 0 or hi == depth) else 1
-        for piece in range(pieces):
-            if piece:
-                lo = hi = depth - 1 if lo < 0 else 0
-            a = b = hints[2 * row + piece] = _first_at_least(keys, key + max(lo, 0), hints[2 * row + piece])
-            while b < len(keys) and keys[b] <= key + min(hi, depth - 1):
-                b += 1
-            runs[count, 0], runs[count, 1] = starts[a], starts[b]
-            count += b > a
-    return after, count
-
-
-@inline
-def _row_key(row: int, place: Ints, extents: Ints, periodic: bool) -> int:
-    """The key at which an adjacent row of cells starts, or -1 if it is off the grid.
-
-    The digits of `row` in balanced ternary are its steps from `place`, so rows from 0 up are one of each
-    opposite two.
-    """
-    key, stride = 0, extents[-1]
-    for axis in range(len(extents) - 2, -1, -1):
-        row, digit = divmod(row + 1, 3)
-        c = place[axis] + digit - 1
-        if not 0 <= c < extents[axis]:
-            if not periodic:
-                return -1
-            c = extents[axis] - 1 if c < 0 else 0
-        key, stride = key + c * stride, stride * extents[axis]
-    return key
-
-
-@inline
-def _first_at_least(rising: Ints, target: int, hint: int) -> int:
-    """Where `target` would go in `rising`. Quick if that is a little after `hint`."""
-    lo, hi = 0, len(rising)
-    if hint + 8 < hi and target <= rising[hint + 8] and (hint == 0 or rising[hint - 1] < target):
-        lo = hint
-        for k in range(8):
-            lo += rising[uint64(hint + k)] < target
-        return lo
-    while lo < hi:
-        middle = (lo + hi) >> 1
-        lo, hi = (middle + 1, hi) if rising[middle] < target else (lo, middle)
-    return lo
-
-
-@inline
-def _next_batch(runs: Ints, run: int, count: int, members: Ints) -> tuple[int, int]:
-    """Moves particles from `runs[run:count]` to `members`. Returns the first unfinished run, and how many."""
-    size = 0
-    while run < count and size < BATCH:
-        first = runs[run, 0]
-        taken = min(runs[run, 1] - first, BATCH - size)
-        for k in range(taken):
-            members[uint64(size + k)] = first + k
-        size += taken
-        runs[run, 0] += taken
-        run += first + taken == runs[run, 1]
-    return run, size
 
 
 @inline
@@ -274,6 +181,7 @@ def _three_axes(
     low: float,
     high: float,
 ) -> np.uint64:
+    """The bits after adding axes `a` to `a + 2`. With `carry`, `squares` holds and gets the sums so far."""
     x, y, z, lx, ly, lz = point[a], point[a + 1], point[a + 2], box[a], box[a + 1], box[a + 2]
     bits = uint64(0)
     for k in range(_padded(size)):
@@ -289,13 +197,14 @@ def _three_axes(
 
 @inline
 def _to_nearest_image(d: float, length: float) -> float:
-    """`abs(d - length * round(d / length))`, bit for bit, for `d` within two lengths of 0."""
+    """The distance from `d`, within two lengths of 0, to the nearest multiple of `length`. It is exact."""
     d = min(abs(d), abs(abs(d) - length))
     return min(d, length - d)
 
 
 @inline
 def _write(pairs: Ints, cursor: int, i: int, members: Ints, bits: np.uint64) -> int:
+    """Appends the pairs of i with the members whose bit is set. Returns the new cursor."""
     while bits:
         j = members[trailing_zeros(bits)]
         pairs[uint64(2 * cursor)], pairs[uint64(2 * cursor + 1)] = min(i, j), max(i, j)

@@ -1,5 +1,6 @@
 """Cuts space into one slab per rank, and sends each rank its own particles and the ghosts around them."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ def decompose(positions: Floats, ids: Ints, cutoff: float, box: Floats | None, c
         images = [x] if box is None else [x, x - box[axis], x + box[axis]]
         spans = [(image - reach, image + reach) for image in images]
     sent, owned = [], []
-    for lo, hi in zip(edges[:-1], edges[1:], strict=True):
+    for lo, hi in pairwise(edges):
         near = np.flatnonzero(np.any([(top >= lo) & (bottom <= hi) for bottom, top in spans], axis=0))
         sent.append(near)
         owned.append((lo <= x[near]) & (x[near] < hi))

@@ -92,7 +92,7 @@ class Box:
     def _check_arrays(self, r: Floats, v: Floats | None, flips: Mask | None) -> Floats:
         """The walls in the precision of `r`, once the arrays are found fit to be written.
 
-        The axes repeat along the walls (2, dim + WORD), so that a run of coordinates lines up with a run of them.
+        The axes repeat along the result (2, dim + WORD), so that it lines up with any run of coordinates.
         """
         if not isinstance(r, np.ndarray) or r.dtype not in (np.float64, np.float32):
             raise TypeError("r must be a NumPy array of float64 or float32")
@@ -200,7 +200,7 @@ def _confine(
             wall = uint64(word * WORD % dim) + k % uint64(WORD)
             x, lo, hi = r[k], walls[0, wall], walls[1, wall]
             if kind == PERIODIC:
-                x = lo + _distance_modulo(x, lo, hi - lo)
+                x = lo + _distance_modulo(x, lo if x < lo else hi, hi - lo)
                 r[k] = x if x < hi else lo  # a position just below lo rounds to hi
                 continue
             if kind == REFLECT and x != hi:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -12,16 +12,13 @@ from numba.cpython.unsafe.tuple import tuple_setitem
 from numpy.typing import ArrayLike, NDArray
 
 from physkern._arrays import as_array, check_out, contiguous, integer, positive, together, unaliased
-from physkern._jit import inline, jit, threaded
-from physkern.math.streaming import CHUNK, LINE, finish_streaming, stream
+from physkern._jit import inline, threaded
 from physkern.mpi import Comm
 from physkern.space.geometry import MAX_RANK, check_boundary, map_index, spacings
 
 Field = NDArray[Any]
 PerAxis = tuple[Any, ...]  # a tuple's length is known to the compiler, which unrolls the loops over axes
 
-STREAM_BYTES = 1 << 24  # an `out` this large would not stay in the cache, so it is written past it
-BUFFER_BYTES = 4 * CHUNK
 HALO_TAGS = (0x4C00, 0x4C01)  # the rows below and above a rank's own
 
 
@@ -45,7 +42,6 @@ def laplacian(
         dtype = np.asarray(u).dtype
         field = as_array("u", u, dtype=np.dtype(dtype.char) if dtype.char in "fdFD" else np.float64)
         weights = _weights(_hashable(spacing), field.ndim, field.dtype)
-        streaming = out is not None and field.nbytes >= STREAM_BYTES  # new pages arrive in the cache anyway
         if out is None:
             out = np.empty_like(field)
         else:
@@ -53,9 +49,9 @@ def laplacian(
             field = unaliased(field, out)
     with contiguous(out) as result:
         if comm is None:
-            _fill_rows(result, field, 0, len(field), weights, boundary, streaming)
+            _fill_rows(result, field, 0, len(field), weights, boundary)
         else:
-            _fill_own_rows(result, field, weights, boundary, streaming, comm)
+            _fill_own_rows(result, field, weights, boundary, comm)
     return out
 
 
@@ -81,15 +77,13 @@ def _weights(spacing: float | tuple[float, ...], ndim: int, dtype: np.dtype[Any]
     return tuple(map(real.dtype.type, weights))
 
 
-def _fill_own_rows(
-    out: Field, u: Field, weights: PerAxis, boundary: str, streaming: bool, comm: Comm
-) -> None:
+def _fill_own_rows(out: Field, u: Field, weights: PerAxis, boundary: str, comm: Comm) -> None:
     layouts = comm.allgather((len(u), (u.shape[1:], u.dtype, weights, boundary)))
     if len({layout for _, layout in layouts}) > 1:
         raise ValueError("the ranks differ in the shape of a row, or in dtype, spacing or boundary")
     bounds = [0, *accumulate(rows for rows, _ in layouts)]
     halos, requests = _start_halo_exchange(u, bounds, boundary, comm)
-    _fill_rows(out, u, 1, len(u) - 1, weights, boundary, streaming)
+    _fill_rows(out, u, 1, len(u) - 1, weights, boundary)
     for request in requests:
         request.Wait()
     # An end row is the middle of a lattice of three rows, so the kernel need not know of halos.
@@ -98,7 +92,7 @@ def _fill_own_rows(
         above = u[row + 1 : row + 2] if row < len(u) - 1 else halos[1]
         three = np.concatenate([below, u[row : row + 1], above])
         result = np.empty_like(three)
-        _fill_rows(result, three, 1, 2, weights, boundary, streaming=False)
+        _fill_rows(result, three, 1, 2, weights, boundary)
         out[row] = result[1]
 
 
@@ -123,9 +117,7 @@ def _start_halo_exchange(u: Field, bounds: list[int], boundary: str, comm: Comm)
     return halos, requests
 
 
-def _fill_rows(
-    out: Field, u: Field, first: int, last: int, weights: PerAxis, boundary: str, streaming: bool
-) -> None:
+def _fill_rows(out: Field, u: Field, first: int, last: int, weights: PerAxis, boundary: str) -> None:
     if first >= last or u.size == 0:
         return
     shape = u.shape[: len(weights)]
@@ -135,7 +127,7 @@ def _fill_rows(
     row = real.size // len(real)
     count, flat_out = (last - first) * row, out.reshape(-1).view(real.dtype)
     jumps = _jumps(real.shape, boundary)
-    _stencil(count, first * row, flat_out, real, jumps, streaming, *weights, work=count // 2)
+    _stencil(count, first * row, flat_out, real, jumps, *weights, work=count // 2)
 
 
 @lru_cache
@@ -150,40 +142,11 @@ def _jumps(shape: tuple[int, ...], boundary: str) -> Field:
 
 @threaded
 def _stencil(
-    start: int, stop: int, offset: int, out: Field, field: Field, jumps: Field, streaming: bool, *weights: Any
+    start: int, stop: int, offset: int, out: Field, field: Field, jumps: Field, *weights: Any
 ) -> None:
+    """Fills flat elements, in stretches within which each neighbour is a fixed number of elements away."""
     start, stop = start + offset, stop + offset
-    if streaming:
-        buffer = np.empty(BUFFER_BYTES // out.itemsize, out.dtype)
-        start = _stream(start, stop, out, field, jumps, weights, buffer)
-    _fill(start, stop, out, 0, field, jumps, weights)
-
-
-@partial(jit, _nrt=False)  # counting references would take a lock, which stalls the stream
-def _stream(
-    start: int, stop: int, out: Field, field: Field, jumps: Field, weights: PerAxis, buffer: Field
-) -> int:
-    """Fills `out` through `buffer` for as long as that is full. Returns where it stopped."""
-    at = min(start + -np.int64(out[start:].ctypes.data) % LINE // out.itemsize, stop)
-    _fill(start, at, out, 0, field, jumps, weights)
-    while at + len(buffer) <= stop:
-        _fill(at, at + len(buffer), buffer, at, field, jumps, weights)
-        for k in range(0, len(buffer), CHUNK // out.itemsize):
-            stream(out[at + k :], buffer[k:])
-        at += len(buffer)
-    finish_streaming()
-    return at
-
-
-@partial(jit, _nrt=False)
-def _fill(
-    start: int, stop: int, out: Field, origin: int, field: Field, jumps: Field, weights: PerAxis
-) -> None:
-    """Computes flat elements, in stretches within which each neighbour is a fixed number of elements away.
-
-    `out` begins with element `origin`.
-    """
-    u, shape = field.flat, field.shape[:-1]
+    u, shape = field.reshape(field.size), field.shape[:-1]
     strides, off_start, off_end = jumps[0], jumps[1], jumps[2]
     last = len(shape) - 1
     site = strides[last]
@@ -201,13 +164,13 @@ def _fill(
             end = at + site if at == 0 or at == length - site else length - site
             down = tuple_setitem(down, last, off_start[last] if at == 0 else -site)
             up = tuple_setitem(up, last, off_end[last] if end == length else site)
-            _stretch(max(begin + at, start), min(begin + end, stop), out, origin, u, down, up, weights)
+            _stretch(max(begin + at, start), min(begin + end, stop), out, u, down, up, weights)
             at = end
 
 
 @inline
 def _stretch(
-    start: int, stop: int, out: Field, origin: int, u: Any, down: PerAxis, up: PerAxis, weights: PerAxis
+    start: int, stop: int, out: Field, u: Field, down: PerAxis, up: PerAxis, weights: PerAxis
 ) -> None:
     # Unsigned indices spare the test for negative ones, which would keep the loop scalar.
     for p in range(start, stop):
@@ -215,4 +178,4 @@ def _stretch(
         total = out.dtype.type(-0.0)
         for axis in range(len(weights)):
             total += (u[uint64(p + up[axis])] + u[uint64(p + down[axis])] - twice) * weights[axis]
-        out[uint64(p - origin)] = total
+        out[uint64(p)] = total

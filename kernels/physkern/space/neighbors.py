@@ -11,6 +11,7 @@ from physkern.mpi import Comm
 from physkern.space import _cells, _slabs
 from physkern.space._cells import Floats, Ints
 from physkern.space._scan import Scan
+from physkern.space.boxes import Box
 
 ID_BITS = 31  # two particle indices are sorted as one integer
 CUTOFF_RANGE = (1e-150, 1e150)  # so that its square is an ordinary number
@@ -34,23 +35,21 @@ def neighbor_pairs(
     not depend on the threads; with `sort` it is lexicographic.
 
     With `comm`, each rank passes its own rows, which are numbered on from those of the ranks before it, and
-    each pair comes back on one rank. With `sort` that is the rank that passed i, so the ranks' results join up
-    to the serial one.
+    each pair comes back on one rank. With `sort` that is the rank that passed i, so the ranks' results join
+    up to the serial one.
     """
     if comm is None:
         return CellList(positions, cutoff, box, alive=alive).pairs(sort=sort)
     with together(comm):
         n, ids, rows, cutoff, lengths = _checked(positions, cutoff, box, alive)
-    layouts = comm.allgather(
-        (n, (rows.shape[1], cutoff, None if box is None else lengths.tobytes(), bool(sort)))
-    )
+    settings = rows.shape[1], cutoff, None if box is None else lengths.tobytes(), bool(sort)
+    layouts = comm.allgather((n, settings))
     if len({layout for _, layout in layouts}) > 1:
         raise ValueError("the ranks differ in the positions' dimension, or in cutoff, box or sort")
     bounds = np.cumsum([0, *(count for count, _ in layouts)])
     integer("the number of particles", bounds[-1], 0, 2**ID_BITS)
-    slab = _slabs.decompose(
-        rows, (np.arange(n) if ids is None else ids) + bounds[comm.rank], cutoff, lengths, comm
-    )
+    global_ids = bounds[comm.rank] + (np.arange(n) if ids is None else ids)
+    slab = _slabs.decompose(rows, global_ids, cutoff, lengths, comm)
     with together(comm):
         local = CellList(slab.positions, cutoff, lengths).pairs()
     # Local indices rise with the global ones, so i is still the smaller, and its owner reports the pair.
@@ -101,7 +100,7 @@ class CellList:
         return _listed(Scan(self._grid, all_at_origin, self._ids, self._box[:1], -1.0, 1.0, group=1), sort)
 
     def adjacency(self) -> tuple[Ints, Ints]:
-        """`starts` (n + 1) and `others` (2 m): particle i's neighbours, rising, are `others[starts[i]:starts[i + 1]]`."""
+        """`starts` and `others`, where `others[starts[i]:starts[i + 1]]` are i's neighbours, rising."""
         pairs = self.pairs()
         keys = _sorted_keys(pairs.ravel(), pairs[:, ::-1].ravel())
         return np.searchsorted(keys, np.arange(self._n + 1) << ID_BITS), keys & (2**ID_BITS - 1)
@@ -137,7 +136,7 @@ def _checked(
 
 
 def _lengths(box: Any, dim: int, cutoff: float) -> Floats:
-    if hasattr(box, "lengths"):
+    if isinstance(box, Box):
         if not box.periodic:
             raise TypeError(f"box must be periodic, but is {box}; between walls, pass no box")
         box = box.lengths

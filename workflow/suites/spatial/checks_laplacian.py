@@ -3,7 +3,7 @@
 import numpy as np
 import reference
 
-from kernelproof import Scaled, Tolerance, check
+from kernelproof import Tolerance, check
 from physkern import mpi
 from physkern.space import laplacian
 
@@ -83,27 +83,8 @@ def laplacian_arguments(data):
     return {"u": data.rng.integers(-1000, 1000, (6, 9)).astype(float)}
 
 
-def on_many_tiles(u, spacing, boundary):
-    """A periodic field repeated until its result is written past the cache, to an `out` off a cache line."""
-    tiled = np.tile(u, (80, 80))
-    out = np.full(tiled.size + 2, 7.0)
-    laplacian(tiled, spacing, boundary, out=out[1:-1].reshape(tiled.shape))
-    tiles = out[1:-1].reshape(80, len(u), 80, -1)
-    return tiles.min(axis=(0, 2)), tiles.max(axis=(0, 2)), out[[0, -1]]
-
-
-def on_one_tile(u, spacing, boundary):
-    answer = reference.laplacian(u, spacing, boundary)
-    return answer, answer, Scaled(np.array([7.0, 7.0]), 0)
-
-
-@check(kernel=on_many_tiles, reference=on_one_tile, reproducible=True)
-def laplacian_beyond_the_cache(data):
-    return problem(data, (9, 37), "periodic")
-
-
 def own_rows(n, split, comm):
-    """Even shares; or one row on each rank but the last; or all rows but one on the first, and one on the last."""
+    """Even shares, one row on each rank but the last, or no rows between the first rank and the last."""
     inner = {
         "even": mpi.split(n, comm.size)[1:-1],
         "thin": range(1, comm.size),
