@@ -1,0 +1,18 @@
+"""Stands, for the launcher, in the place of a worker that `warm` forks."""
+
+import json
+import os
+import socket
+import sys
+
+
+def main(address: str, scratch: str) -> int:
+    with socket.socket(socket.AF_UNIX) as server:
+        server.connect(address)
+        socket.send_fds(server, [b"!"], [int(os.environ["PMI_FD"])] if "PMI_FD" in os.environ else [])
+        server.sendall(json.dumps({"env": dict(os.environ), "scratch": scratch}).encode() + b"\n")
+        return (server.recv(1) or b"\1")[0]
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
