@@ -1,10 +1,10 @@
 """Elementwise arithmetic on containers, for every mix of dense and sparse operands and destinations."""
 
+import cmath
 from typing import Any, TypeVar
 
 import numpy as np
 
-from physkern._arrays import unaliased
 from physkern._jit import threaded
 from physkern.math import elementwise, reductions, sparse
 from physkern.math.container import Container
@@ -13,6 +13,7 @@ from physkern.math.storage import RawStorage
 
 C = TypeVar("C", bound=Container)
 
+OPERANDS = (np.ndarray, RawStorage)
 _FEW = 4096  # below this many elements the cost is in the call, and NumPy's is the cheaper
 _LARGE = {name: getattr(elementwise, name) for name in ("add", "subtract", "multiply", "divide")}
 _SMALL = {name: np.errstate(all="ignore")(getattr(np, name)) for name in _LARGE}
@@ -20,11 +21,12 @@ _SMALL = {name: np.errstate(all="ignore")(getattr(np, name)) for name in _LARGE}
 
 def combine(operation: str, a: C, b: Any, out: Any) -> Any:
     """a + b, a - b, a × b or a / b, into `out` or into a new container like `a`."""
-    b = operand(b, a._scalar, a._shape)
-    target = destination(out, a._scalar, a._shape)
+    scalar, shape = a._scalar, a._shape
+    b = operand(b, scalar, shape)
+    target = destination(out, scalar, shape)
     if a._indices is None and b._indices is None:
-        values = on_arrays(operation, a._values, b._values, a._scalar, dense_values(target))
-        return deliver(a._like(None, values), a, target, out)
+        values = on_arrays(operation, a._values, b._values, scalar, dense_values(target))
+        return deliver(a._new(shape, scalar, None, values), a, target, out)
     if a._indices is not None and b._indices is not None:
         return deliver(_both_sparse(operation, a, b), a, target, out)
     return deliver(_mixed(operation, a, b, dense_values(target)), a, target, out)
@@ -34,7 +36,7 @@ def scale(a: C, factor: Any, out: Any) -> Any:
     factor, scalar = a._element(factor), a._scalar
     target = destination(out, scalar, a._shape)
     # An infinite factor turns implicit zeros into NaN.
-    source = a if a._indices is None or scalar.is_integer or np.isfinite(factor) else filled(a)
+    source = a if a._indices is None or scalar.is_integer or cmath.isfinite(factor) else filled(a)
     into = dense_values(target) if source._indices is None else None
     values = (_SMALL["multiply"] if source._values.size < _FEW else elementwise.scale)(
         source._values, factor, into
@@ -61,7 +63,7 @@ def operand(
 ) -> Container:
     """`value` as a container, which must have this scalar and shape. An array is shared."""
     if not isinstance(value, Container):
-        if not isinstance(value, np.ndarray | RawStorage):
+        if not isinstance(value, OPERANDS):
             raise TypeError(f"{name} must be a container or a NumPy array, not {type(value).__name__}")
         if isinstance(value, RawStorage):
             value = Container(value, backend=value._operand_backend)
@@ -126,7 +128,7 @@ def on_arrays(operation: str, a: Array, b: Array, scalar: Scalar, out: Array | N
     if scalar.is_integer and operation == "divide":
         if not b.all():
             raise ZeroDivisionError("integer division by zero")
-        return _divide_integers(a, b, scalar, np.empty_like(a) if out is None else out)
+        return _divide_integers(a, b, scalar, out)
     return wrap((_SMALL if a.size < _FEW else _LARGE)[operation](a, b, out), scalar)
 
 
@@ -137,11 +139,12 @@ def wrap(values: Array, scalar: Scalar) -> Array:
     return values
 
 
-def apart(array: Array, out: Array) -> Array:
-    """`array`, copied if it overlaps `out` in any way but element for element."""
-    if np.may_share_memory(array, out) and (array.ctypes.data, array.shape) == (out.ctypes.data, out.shape):
+def apart(array: Array, into: Array | None, *, in_step: bool = False) -> Array:
+    """`array`, copied if it overlaps `into`. A kernel that reads and writes `in_step` lets them coincide."""
+    if into is None or not np.may_share_memory(array, into):
         return array
-    return unaliased(array, out)
+    coincide = (array.ctypes.data, array.shape) == (into.ctypes.data, into.shape)
+    return array if in_step and coincide else array.copy()
 
 
 def run(kernel: threaded, scalar: Scalar, n: int, *args: Any, work: int) -> None:
@@ -152,18 +155,12 @@ def run(kernel: threaded, scalar: Scalar, n: int, *args: Any, work: int) -> None
         kernel(n, *args, work=work)
 
 
-def _divide_integers(a: Array, b: Array, scalar: Scalar, out: Array) -> Array:
+def _divide_integers(a: Array, b: Array, scalar: Scalar, into: Array | None) -> Array:
     if scalar.kind == "u":
-        return np.floor_divide(a, b, out=out)
-    run(
-        _truncated_quotients,
-        scalar,
-        out.size,
-        apart(a, out).ravel(),
-        apart(b, out).ravel(),
-        out.ravel(),
-        work=out.size,
-    )
+        return np.floor_divide(a, b, out=into)
+    a, b = apart(a, into, in_step=True), apart(b, into, in_step=True)
+    out = np.empty_like(a) if into is None else into
+    run(_truncated_quotients, scalar, out.size, a.ravel(), b.ravel(), out.ravel(), work=out.size)
     return wrap(out, scalar)
 
 
@@ -204,7 +201,7 @@ def _mixed(operation: str, a: Container, b: Container, into: Array | None) -> Co
 def _keeps_zeros(operation: str, zero_is_left: bool, full: Container) -> bool:
     """Whether the operation is sure to give zero between zero and each value of `full`."""
     if operation == "multiply":
-        return full._scalar.is_integer or bool(np.isfinite(reductions.sum(full._values)))
+        return full._scalar.is_integer or cmath.isfinite(reductions.sum(full._values))
     if operation == "divide" and zero_is_left:
         return _keeps_zeros("multiply", True, full) and bool(full._values.all())
     return False

@@ -1,6 +1,6 @@
 """Checked conversion between scalar types."""
 
-import cmath
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from physkern.math.scalars import BY_DTYPE, Array, Scalar
 def cast(values: Any, scalar: Any) -> Array:
     """`values` as an array of `scalar`, copied only if they change. Fractions are truncated toward zero.
 
-    A ValueError names an element that is out of range, would become infinite, or would lose an imaginary part.
+    A ValueError names an element that is out of range, would become infinite, or has an imaginary part.
     """
     target = Scalar.of(scalar)
     array = _as_numbers(values, exactly=target.is_integer)
@@ -50,7 +50,7 @@ def convert(values: Any, scalar: Scalar) -> Any:
             return scalar.dtype.type(values)
         if not scalar.is_integer and abs(values) < 2.0**127:
             return scalar.dtype.type(values)
-    array = cast(values, scalar)
+    array = typed(values, scalar)[0]
     if (
         scalar.is_integer
         and array is not values
@@ -66,10 +66,10 @@ def _as_numbers(values: Any, exactly: bool) -> Array:
     array = np.asarray(values)
     if array.dtype.kind not in "biufcO":
         raise TypeError(f"expected numbers, not {array.dtype} values")
-    if isinstance(values, list | tuple) and array.dtype.kind == "f":
-        # NumPy rounds a list of integers to floats if it holds a float, or fits neither int64 nor uint64.
-        if (np.abs(array) >= (2.0**53 if exactly else 2.0**63)).any():
-            return np.array(values, dtype=object)
+    # NumPy rounds a list of integers to floats if it holds a float, or fits neither int64 nor uint64.
+    is_rounded = isinstance(values, list | tuple) and array.dtype.kind == "f"
+    if is_rounded and (np.abs(array) >= np.float64(2**53 if exactly else 2**63)).any():
+        return np.array(values, dtype=object)
     return array
 
 
@@ -110,17 +110,20 @@ def _to_floats(array: Array, target: Scalar) -> Array:
 
 
 def _to_integers(array: Array, target: Scalar) -> Array:
-    is_safe = not target.is_wide and np.can_cast(array.dtype, target.dtype)
-    if array.size and not is_safe:
+    if array.size and not _always_fits(array.dtype, target):
         if array.size >= PARALLEL_WORK and (result := _narrow_in_one_pass(array, target)) is not None:
             return result
         for index in (array.argmin(), array.argmax()):  # both stop at a NaN
-            x = array.flat[index]
-            if not (isinstance(x, int) or cmath.isfinite(x)) or not target.min <= int(x) <= target.max:
+            if not target.min - 1 < array.item(index) < target.max + 1:
                 raise _misfit(array, index, target)
     if target.is_wide and array.dtype != object:
         return np.array([int(x) for x in array.ravel().tolist()], dtype=object).reshape(array.shape)
     return array.astype(target.dtype, copy=False)
+
+
+@cache
+def _always_fits(dtype: np.dtype[Any], target: Scalar) -> bool:
+    return not target.is_wide and np.can_cast(dtype, target.dtype)
 
 
 def _narrow_in_one_pass(array: Array, target: Scalar) -> Array | None:
@@ -133,7 +136,7 @@ def _narrow_in_one_pass(array: Array, target: Scalar) -> Array | None:
     else:
         bounds = np.nextafter(np.array([target.min, target.max], array.dtype), 0)
     result, outside = np.empty(array.shape, target.dtype), np.zeros(1, bool)
-    _narrow(array.size, np.require(array, requirements="CA").ravel(), result.ravel(), *bounds, outside)
+    _narrow(array.size, np.require(array, requirements=["C", "A"]).ravel(), result.ravel(), *bounds, outside)
     return None if outside[0] else result
 
 

@@ -11,12 +11,14 @@ from physkern.math.indexing import checked_coordinates, checked_indices, selecti
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import MAX_RANK, RawStorage, checked_shape, read_only
 
+MAX_FILL = 2**27  # elements that an operation may add to a sparse container unasked
+
 
 class Container(RawStorage):
     """What Tensor, Matrix and VectorList hold.
 
-    Dense: `_indices` is None, and `_values` is a C-contiguous array of the container's shape. Sparse: they are
-    the entries of `physkern.math.sparse`. Index arrays are never written to, so containers share them.
+    Dense: `_indices` is None, and `_values` is a C-contiguous array of the container's shape. Sparse: they
+    are the entries of `physkern.math.sparse`. Index arrays are never written to, so containers share them.
     """
 
     __slots__ = ("_by_rows", "_indices", "_values")
@@ -142,9 +144,9 @@ class Container(RawStorage):
 
     def cast(self, scalar: Any) -> Self:
         """A copy with another scalar, by the rules of `physkern.math.cast`."""
-        values = cast(self._values, scalar)
+        values = cast(self._values, scalar := Scalar.of(scalar))
         return self._with_stored(
-            values.copy() if np.may_share_memory(values, self._values) else values, Scalar.of(scalar)
+            values if values is not self._values and values.base is None else values.copy(), scalar
         )
 
     def _with_stored(self, values: Array, scalar: Scalar) -> Self:
@@ -195,19 +197,19 @@ class Container(RawStorage):
         return value
 
     def __getitem__(self, key: Any) -> Any:
-        """Integers and slices pick an element or an array, as in NumPy. A sparse one gives a read-only copy."""
+        """Integers and slices pick as in NumPy. Sparse storage gives a read-only copy, not a view."""
         if self._indices is None:
             return self._values[key]
-        if (wanted := selection(key, self._shape)).ndim == 0:
-            return self.get_flat(int(wanted))
+        if isinstance(wanted := selection(key, self._shape), int):
+            return self.get_flat(wanted)
         return read_only(sparse.values_at((self._indices, self._values), wanted))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         value = convert(value, self._scalar)
         if self._indices is None:
             self._values[key] = value
-        elif (wanted := selection(key, self._shape)).ndim == 0:
-            self.set_flat(int(wanted), value)
+        elif isinstance(wanted := selection(key, self._shape), int):
+            self.set_flat(wanted, value)
         else:
             self._overwrite(self._indices, wanted, value)
 
@@ -268,9 +270,6 @@ class Container(RawStorage):
             return f"{name}({values}, '{self._scalar}')"
         indices = np.array2string(self._indices, separator=", ")
         return f"{name}.from_entries({self._shape}, {indices}, {values}, '{self._scalar}')"
-
-
-MAX_FILL = 2**27  # elements that an operation may add to a sparse container unasked
 
 
 def _check_one_value_each(indices: Array, values: Array) -> None:

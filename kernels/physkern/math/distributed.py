@@ -11,7 +11,7 @@ from physkern.mpi import Comm, gather_rows, scatter_rows, split
 
 
 def scatter(whole: Any, comm: Comm) -> Any:
-    """Send each rank its `physkern.mpi.share` of the rows of rank 0's container. Others' `whole` is ignored."""
+    """Send each rank its `mpi.share` of the rows of rank 0's container. Other ranks' `whole` is ignored."""
     with together(comm):
         if comm.rank == 0:
             _check_container(whole)

@@ -50,7 +50,7 @@ def _sqrt(values: Array, scalar: Scalar) -> Array:
         return np.sqrt(values)
     values = np.maximum(values, 0)
     if scalar.is_wide:
-        return np.frompyfunc(math.isqrt, 1, 1)(values)
+        return np.asarray(np.frompyfunc(math.isqrt, 1, 1)(values))
     # Rounding to f64 can make the root one too large, but never too small.
     roots = np.minimum(np.sqrt(values, dtype=float), math.isqrt(scalar.max)).astype(values.dtype)
     return roots - (roots * roots > values)

@@ -41,12 +41,12 @@ def checked_coordinates(coordinates: Any, shape: tuple[int, ...]) -> Array:
     return indices
 
 
-def selection(key: Any, shape: tuple[int, ...]) -> Array:
+def selection(key: Any, shape: tuple[int, ...]) -> Array | int:
     """The flat indices that a key of integers and slices picks, in the shape that NumPy would give."""
     keys = key if isinstance(key, tuple) else (key,)
     if len(keys) > len(shape):
         raise IndexError(f"{len(keys)} indices are too many for shape {shape}")
-    indices = np.array(0)
+    indices: Any = 0
     for pick, extent in zip(keys + (slice(None),) * len(shape), shape, strict=False):
         if isinstance(pick, slice):
             indices = np.add.outer(indices * extent, np.arange(*pick.indices(extent)))
@@ -54,7 +54,7 @@ def selection(key: Any, shape: tuple[int, ...]) -> Array:
             indices = indices * extent + operator.index(pick) % extent
         else:
             raise IndexError(f"index {pick} is out of range for an axis of {extent}")
-    return np.asarray(indices)
+    return indices
 
 
 def _integers(name: str, values: Any) -> Array:

@@ -13,14 +13,14 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from physkern._jit import jit
+from physkern._jit import inline
 from physkern.math.scalars import Array
 
-_ROUND = 256  # bytes in all the lanes: enough independent sums to hide the latency of an addition
+_ROUND = 128  # bytes in all the lanes: enough independent sums to hide the latency of an addition
 _REGISTER = 32
 
 
-@jit
+@inline
 def block_sum(a: Array, b: Array | None, conjugate: bool) -> Any:
     """Σ a[i], or Σ a[i] b[i] with `a` conjugated or not. `b` is at least as long, and both are contiguous."""
     rounds = len(a) * a.itemsize // _ROUND
@@ -47,7 +47,9 @@ def _whole_rounds(_: Any, a: Any, b: Any, conjugate: Any, rounds: Any) -> Any:
             lanes.accumulate(straight, x, *y)
             if is_complex and y:
                 lanes.accumulate(crossed, x, lanes.swap_neighbours(*y))
-        # Even lanes hold real parts. With a product, `straight` has re·re and im·im, `crossed` re·im and im·re.
+            body = builder.block
+        _forbid_unrolling(body.terminator)
+        # Even lanes hold real parts. In a product, `straight` has re·re and im·im, `crossed` the mixed ones.
         real, imag = lanes.fold(straight)
         if not is_complex:
             return lanes.add(real, imag)
@@ -61,6 +63,15 @@ def _whole_rounds(_: Any, a: Any, b: Any, conjugate: Any, rounds: Any) -> Any:
         return cgutils.pack_struct(builder, [real, imag])
 
     return a.dtype(a, b, types.boolean, types.intp), generate
+
+
+def _forbid_unrolling(back_edge: Any) -> None:
+    """A round fills the registers already. Unrolled, the sums of a complex product spill to memory."""
+    module = back_edge.module
+    option = module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, option)
+    back_edge.set_metadata("llvm.loop", loop)
 
 
 class _Lanes:

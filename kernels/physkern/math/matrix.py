@@ -6,7 +6,7 @@ import numpy as np
 
 from physkern._arrays import check_out, check_shape, contiguous
 from physkern.math import products, vectors
-from physkern.math.arithmetic import deliver, dense_values, destination, operand, wrap
+from physkern.math.arithmetic import apart, deliver, dense_values, destination, operand, wrap
 from physkern.math.casts import convert
 from physkern.math.rows import by_rows
 from physkern.math.scalars import Array, Scalar
@@ -58,7 +58,7 @@ class Matrix(Tensor):
             values = wrap(np.matmul(rows._values, self._values.T, out=into), self._scalar)
         else:
             values = np.empty(shape, self.dtype) if into is None else into
-            products.times_vectors(self, rows._values, values)
+            products.times_vectors(self, apart(rows._values, into), values)
         result = VectorList._new(shape, self._scalar, indices, values)
         if out is None and not isinstance(batch, RawStorage):
             return result.to_dense()._values

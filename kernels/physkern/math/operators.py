@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from physkern.math.storage import RawStorage
+from physkern.math.arithmetic import OPERANDS
 
 
 class Operators:
@@ -28,10 +28,10 @@ class Operators:
         return self.subtract(other)
 
     def __mul__(self, other: Any) -> Any:
-        return self.multiply(other) if isinstance(other, _OPERANDS) else self.scale(other)
+        return self.multiply(other) if isinstance(other, OPERANDS) else self.scale(other)
 
     def __truediv__(self, other: Any) -> Any:
-        return self.divide(other) if isinstance(other, _OPERANDS) else self._divide_by(other, None)
+        return self.divide(other) if isinstance(other, OPERANDS) else self._divide_by(other, None)
 
     def __matmul__(self, other: Any) -> Any:
         return self.matmul(other)
@@ -43,10 +43,10 @@ class Operators:
         return self.subtract(other, self)
 
     def __imul__(self, other: Any) -> Any:
-        return self.multiply(other, self) if isinstance(other, _OPERANDS) else self.scale(other, self)
+        return self.multiply(other, self) if isinstance(other, OPERANDS) else self.scale(other, self)
 
     def __itruediv__(self, other: Any) -> Any:
-        return self.divide(other, self) if isinstance(other, _OPERANDS) else self._divide_by(other, self)
+        return self.divide(other, self) if isinstance(other, OPERANDS) else self._divide_by(other, self)
 
     def __radd__(self, other: Any) -> Any:
         return self._from_array(other).add(self)
@@ -55,13 +55,10 @@ class Operators:
         return self._from_array(other).subtract(self)
 
     def __rmul__(self, other: Any) -> Any:
-        return self._from_array(other).multiply(self) if isinstance(other, _OPERANDS) else self.scale(other)
+        return self._from_array(other).multiply(self) if isinstance(other, OPERANDS) else self.scale(other)
 
     def __rtruediv__(self, other: Any) -> Any:
         return self._from_array(other).divide(self)
 
     def __rmatmul__(self, other: Any) -> Any:
         return np.asarray(self._from_array(other).matmul(self))
-
-
-_OPERANDS = (np.ndarray, RawStorage)

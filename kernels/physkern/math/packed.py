@@ -15,7 +15,7 @@ from physkern.math.scalars import Array
 _DEALT = 16  # neighbouring rows that go to one hand, so that memory is read in long runs
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Layout(ABC):
     """Each row has one run of free entries. A `row` is an integer or an array of them."""
 
@@ -90,7 +90,10 @@ def times_vector(layout: Layout, mirror: int, free: Array, x: Array, into: Array
     hands = min(1 << (n // 256).bit_length(), 64)
     results = np.zeros((hands, n), x.dtype)
     _deal_rows(hands, *_runs(layout, n), mirror, free, x, results, work=len(free) // 4)
-    return np.add.reduce(results, dtype=x.dtype, out=into)
+    if hands == 1 and into is None:
+        return results[0]
+    with np.errstate(all="ignore"):
+        return np.add.reduce(results, dtype=x.dtype, out=into)
 
 
 @threaded

@@ -1,10 +1,11 @@
 """Matrix products. BLAS does the dense ones; in the others, an implicit zero contributes nothing."""
 
+from typing import Any
+
 import numpy as np
 
-from physkern._arrays import unaliased
-from physkern._jit import threaded
-from physkern.math.arithmetic import wrap
+from physkern._jit import inline, threaded
+from physkern.math.arithmetic import apart, wrap
 from physkern.math.container import Container
 from physkern.math.rows import ByRows, by_rows, rows_before
 from physkern.math.scalars import Array
@@ -35,21 +36,24 @@ def product(
         return sparse_product(a.to_sparse(), b.to_sparse())
     out = np.empty(shape, a._scalar.dtype) if into is None else into
     if len(b._shape) == 1:
-        times_vectors(a, b._values[None], out[None])
+        times_vectors(a, apart(b._values, into)[None], out[None])
     elif a._indices is None:
-        left, height = unaliased(a._values, out).reshape(a._shape), a._shape[0]
-        work = height * len(b._values)
-        _dense_times_sparse(height, left, *by_rows(b), b._values, out.reshape(height, b._shape[1]), work=work)
+        left, height = apart(a._values, into).reshape(a._shape), a._shape[0]
+        rows, starts, columns = by_rows(b)
+        entries = np.repeat(rows, np.diff(starts).view(np.int64)), columns, b._values
+        _dense_times_sparse(
+            height, left, *entries, out.reshape(height, b._shape[1]), work=height * len(columns)
+        )
     else:
-        right, count, width = unaliased(b._values, out), len(a._values), b._shape[1]
+        right, count, width = apart(b._values, into), len(a._values), b._shape[1]
         rows = out.reshape(a._shape[0], width)
         _sparse_times_dense(count, *_cleared(a, out), a._values, right, rows, work=count * width)
     return None, out
 
 
 def times_vectors(a: Container, vectors: Array, out: Array) -> None:
-    """out[v] = a @ vectors[v] for a sparse matrix."""
-    vectors, count = unaliased(vectors, out), len(a._values)
+    """out[v] = a @ vectors[v] for a sparse matrix. `out` must not overlap the vectors."""
+    count = len(a._values)
     _times_vectors(count, *_cleared(a, out), a._values, vectors, out, work=count * len(vectors))
 
 
@@ -74,12 +78,17 @@ def _times_vectors(
 ) -> None:
     first, last = np.uint64(rows_before(starts, start)), np.uint64(rows_before(starts, stop))
     for v in range(len(vectors)):
-        x, y, stops = vectors[v], out[v], starts[1:]
+        x, y = vectors[v], out[v]
         for k in range(first, last):
-            total = out.dtype.type(0)
-            for entry in range(starts[k], stops[k]):
-                total += values[entry] * x[columns[entry]]
-            y[rows[k]] = total
+            y[rows[k]] = _row_times(starts, k, columns, values, x)
+
+
+@inline
+def _row_times(starts: Array, k: int, columns: Array, values: Array, x: Array) -> Any:
+    total = values.dtype.type(0)
+    for entry in range(starts[k], starts[np.uint64(k + 1)]):
+        total += values[entry] * x[columns[entry]]
+    return total
 
 
 @threaded
@@ -88,6 +97,10 @@ def _sparse_times_dense(
 ) -> None:
     for k in range(rows_before(starts, start), rows_before(starts, stop)):
         row = rows[k]
+        if out.shape[1] < 8:  # too narrow to vectorise, so keep each sum in a register
+            for j in range(out.shape[1]):
+                out[row, j] = _row_times(starts, k, columns, values, right[:, j])
+            continue
         for j in range(out.shape[1]):
             out[row, j] = 0
         for entry in range(starts[k], starts[k + 1]):
@@ -98,14 +111,12 @@ def _sparse_times_dense(
 
 @threaded
 def _dense_times_sparse(
-    start: int, stop: int, left: Array, rows: Array, starts: Array, columns: Array, values: Array, out: Array
+    start: int, stop: int, left: Array, rows: Array, columns: Array, values: Array, out: Array
 ) -> None:
-    # Four rows share each pass over the entries, and so the cost of their irregular loop.
-    out[start:stop] = 0
-    for top in range(start, stop, 4):
-        x, y = left[top : min(top + 4, stop)], out[top : min(top + 4, stop)]
-        for k in range(len(rows)):
-            for entry in range(starts[k], starts[k + 1]):
-                value, row, column = values[entry], rows[k], columns[entry]
-                for i in range(min(len(y), 4)):
-                    y[i, column] += x[i, row] * value
+    for i in range(start, stop):
+        x, y = left[i], out[i]
+        for j in range(len(y)):
+            y[j] = 0
+        # One flat loop over the entries: a loop for each short row would end at an unpredictable time.
+        for entry in range(len(values)):
+            y[columns[entry]] += x[rows[entry]] * values[entry]

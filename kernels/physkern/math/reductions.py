@@ -1,8 +1,8 @@
 """Reductions whose bits depend on neither threads nor ranks.
 
 Floats are summed in fixed blocks of the global index range, and the blocks' sums are summed in the same way.
-Integers are summed in 64 bits, which wrap; 128-bit ones are summed exactly. With `comm`, each rank passes its own
-part, of any length, and every rank gets the result for the parts joined in rank order.
+Integers are summed in 64 bits, which wrap; 128-bit ones are summed exactly. With `comm`, each rank passes its
+own part, of any length, and every rank gets the result for the parts joined in rank order.
 """
 
 import builtins
@@ -19,11 +19,11 @@ from physkern.math.lanes import block_sum
 from physkern.math.scalars import Array
 from physkern.mpi import Comm, gather_rows
 
-BLOCK = 2048
+BLOCK = 1024
 _BYTES_PER_STEP = 32  # a sum is so quick that threads pay only from 1 MiB
 
-# By the bytes of a float: the least sum of squares that underflow cannot have spoilt, and a factor that brings
-# the terms of any smaller sum, or whose inverse brings those of an overflowing one, into the safe range.
+# By the bytes of a float: the least sum of squares that underflow cannot have spoilt, and a factor that
+# brings the terms of any smaller sum, or whose inverse brings those of an overflowing one, into safe range.
 SAFE_SQUARES = {4: (2.0**-80, 2.0**90), 8: (2.0**-920, 2.0**600)}
 
 
@@ -89,9 +89,9 @@ def block_sums(
 ) -> Array:
     """One sum for each `block` rows of the global row range, in order, on every rank.
 
-    `arrays` hold this rank's rows. `sum_blocks(*arrays)` must return the sums of rows 0 to `block`, `block` to
-    `2 block` and so on; it can be given no rows. A block that spans ranks is summed by the one that has its
-    first row, so less than one block of rows is sent by each.
+    `arrays` hold this rank's rows. `sum_blocks(*arrays)` must return the sums of rows 0 to `block`, `block`
+    to `2 block` and so on; it can be given no rows. A block that spans ranks is summed by the one that has
+    its first row, so each sends less than one block.
     """
     if comm is None:
         return sum_blocks(*arrays)

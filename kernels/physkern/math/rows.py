@@ -11,8 +11,8 @@ from physkern.math.scalars import Array
 class ByRows(NamedTuple):
     """Row `rows[k]` has the entries from `starts[k]` to `starts[k + 1]`, and each entry has a column.
 
-    Empty rows are left out, so the size follows the entries whatever the shape. The arrays are unsigned, which
-    spares kernels the test for a negative index.
+    Empty rows are left out, so the size follows the entries whatever the shape. The arrays are unsigned,
+    which spares kernels the test for a negative index.
     """
 
     rows: Array

@@ -9,7 +9,7 @@ Entries = tuple[Array, Array]
 
 
 def without_zeros(indices: Array, values: Array) -> Entries:
-    if (keep := values != 0).all():
+    if np.count_nonzero(keep := values != 0) == len(values):
         return indices, values
     return indices[keep], values[keep]
 

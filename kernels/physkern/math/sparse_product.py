@@ -76,8 +76,8 @@ def _sum_rows(
     indices: Array,
     values: Array,
 ) -> None:
-    # A row is summed in a dense array. A tree of bits, 64 to a node, marks the columns in use: `leaves` has a
-    # bit for each column, `twigs` for each leaf, `branches` for each twig. Walking it lists them with no sort.
+    # A row is summed in a dense array. A tree of bits, 64 to a node, marks the columns in use: `leaves` has
+    # a bit for each column, `twigs` for each leaf, `branches` for each twig. A walk lists them in order.
     sums = np.zeros(width, a.dtype)
     leaves = np.zeros((width >> 6) + 1, np.int64)
     twigs = np.zeros((width >> 12) + 1, np.int64)

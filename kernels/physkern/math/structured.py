@@ -1,6 +1,6 @@
 """Square matrices that store only their free entries, packed row by row."""
 
-import math
+import cmath
 import operator
 from typing import Any, ClassVar, Self
 
@@ -20,8 +20,8 @@ from physkern.math.tensor import Tensor
 class StructuredMatrix(RawStorage, Operators):
     """What the seven structures share. Indices wrap, so `m[-1, n]` is `m[n - 1, 0]`.
 
-    A result keeps the structure if it can, and is a dense Matrix if not. `out` is a matrix of this structure in
-    the first case, and in either case any container or array of the result's shape.
+    A result keeps the structure if it can, and is a dense Matrix if not. `out` is a container or an array,
+    or a matrix of this structure if the result keeps it.
     """
 
     __slots__ = ("_free",)
@@ -148,7 +148,7 @@ class StructuredMatrix(RawStorage, Operators):
 
     def scale(self, factor: Any, out: Any = None) -> Any:
         factor = self._free._element(factor)
-        keeps_zeros = self._scalar.is_integer or math.isfinite(abs(factor))
+        keeps_zeros = self._scalar.is_integer or cmath.isfinite(factor)
         return self._elementwise(Tensor.scale, keeps_zeros or self._mirror > 0, factor, out)
 
     def _divide_by(self, number: Any, out: Any) -> Any:

@@ -50,7 +50,7 @@ class Tensor(Container, Operators):
 
         If all are sparse, it sees their stored values, and one zero that stands for the rest.
         """
-        inputs = [self, *(operand(other, self._scalar, self._shape) for other in others)]
+        inputs: list[Container] = [self, *(operand(other, self._scalar, self._shape) for other in others)]
         indices = None
         if any(x._indices is None for x in inputs):
             arrays = [x.to_dense()._values.ravel() for x in inputs]
@@ -160,11 +160,13 @@ class Tensor(Container, Operators):
         right = operand(other, self._scalar)
         shape = products.product_shape(self._shape, right._shape)
         target = destination(out, self._scalar, shape)
+        indices, values = products.product(self, right, shape, dense_values(target))
+        wants_array = out is None and not isinstance(other, RawStorage)
+        if wants_array and indices is None:
+            return values
         kind = type(self) if len(shape) == len(self._shape) else Tensor
-        result = kind._new(shape, self._scalar, *products.product(self, right, shape, dense_values(target)))
-        if out is None and not isinstance(other, RawStorage):
-            return result.to_dense()._values
-        return deliver(result, self, target, out)
+        result = kind._new(shape, self._scalar, indices, values)
+        return result.to_dense()._values if wants_array else deliver(result, self, target, out)
 
     def transpose(self, out: Any = None) -> Self:
         self._check_matrix("a transpose")

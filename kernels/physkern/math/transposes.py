@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from physkern._arrays import unaliased
 from physkern._jit import PARALLEL_WORK, threaded
-from physkern.math.arithmetic import C
+from physkern.math.arithmetic import C, apart
 from physkern.math.rows import by_rows, rows_before
 from physkern.math.scalars import Array
 
@@ -22,7 +21,7 @@ def transposed(a: C, into: Array | None = None) -> C:
     if a._scalar.is_wide or out.size < PARALLEL_WORK:
         out[...] = a._values.T
     else:
-        _by_tiles(-(-width // _TILE), _as_bits(unaliased(a._values, out)), _as_bits(out), work=out.size)
+        _by_tiles(-(-width // _TILE), _as_bits(apart(a._values, into)), _as_bits(out), work=out.size)
     return a._new(out.shape, a._scalar, None, out)
 
 
@@ -72,14 +71,13 @@ def _sort_by_column(
     for column in columns[:own]:
         places[column] += 1
     for column in columns[own:]:
-        places[column + 1] += 1
+        places[np.int64(column) + 1] += 1
     for column in range(1, width):
         places[column] += places[column - 1]
     for k in range(first, last):
+        row = np.int64(rows[k])
         for entry in range(starts[k], starts[k + 1]):
-            column = np.int64(columns[entry])
-            indices[places[column]], moved[places[column]] = (
-                column * height + np.int64(rows[k]),
-                values[entry],
-            )
+            column = columns[entry]
+            place = np.uint64(places[column])
             places[column] += 1
+            indices[place], moved[place] = np.int64(column) * height + row, values[entry]

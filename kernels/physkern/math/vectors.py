@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from physkern._arrays import unaliased
-from physkern._jit import inline, threaded
+from physkern._jit import inline, jit, threaded
 from physkern.math import sparse
 from physkern.math.arithmetic import C, apart, filled, on_arrays, run, wrap
 from physkern.math.container import Container
+from physkern.math.lanes import block_sum
+from physkern.math.reductions import BLOCK, SAFE_SQUARES, real_parts
 from physkern.math.rows import by_rows
-from physkern.math.reductions import SAFE_SQUARES, real_parts
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import checked_shape
 
 _SMALLEST_SQUARE, _RESCUE = SAFE_SQUARES[8]
+_SMALLEST_IN_F32 = SAFE_SQUARES[4][0]
+_LONG = 32  # from this many elements on, a vector's squares are summed in lanes
+_NOTHING = {4: np.empty(0, np.float32), 8: np.empty(0, np.float64)}  # by the bytes of a float
 _NO_STARTS = np.empty(0, np.uint64)
 
 
@@ -24,13 +27,14 @@ def cross(a: C, b: Container, into: Array | None) -> C:
     if a._indices is None or b._indices is None:
         return a._like(None, _dense_cross(a.to_dense()._values, b.to_dense()._values, a._scalar, into))
     wanted = np.add.outer(np.intersect1d(a._indices // 3, b._indices // 3) * 3, np.arange(3))
-    values = _dense_cross(*(sparse.values_at(x.entries(), wanted) for x in (a, b)), a._scalar, None)
-    return a._like(*sparse.without_zeros(wanted.ravel(), values.ravel()))
+    x, y = sparse.values_at(a.entries(), wanted), sparse.values_at(b.entries(), wanted)
+    return a._like(*sparse.without_zeros(wanted.ravel(), _dense_cross(x, y, a._scalar, None).ravel()))
 
 
 def _dense_cross(a: Array, b: Array, scalar: Scalar, into: Array | None) -> Array:
-    out = np.empty_like(a) if into is None else into
-    run(_cross, scalar, a.size // 3, apart(a, out).ravel(), apart(b, out).ravel(), out.ravel(), work=a.size)
+    a, b = apart(a, into, in_step=True), apart(b, into, in_step=True)
+    out = np.empty(a.shape, a.dtype) if into is None else into
+    run(_cross, scalar, a.size // 3, a.ravel(), b.ravel(), out.ravel(), work=a.size)
     return wrap(out, scalar)
 
 
@@ -54,13 +58,15 @@ def wedge(a: C, b: Container, into: Array | None) -> C:
             (n, n), scalar, None, _dense_wedge(a.to_dense()._values, b.to_dense()._values, scalar, into)
         )
     shape, used = checked_shape((n, n)), np.union1d(a._indices, b._indices)
-    values = _dense_wedge(*(sparse.values_at(x.entries(), used) for x in (a, b)), scalar, None)
+    values = _dense_wedge(
+        sparse.values_at(a.entries(), used), sparse.values_at(b.entries(), used), scalar, None
+    )
     return a._new(shape, scalar, *sparse.without_zeros(np.add.outer(used * n, used).ravel(), values.ravel()))
 
 
 def _dense_wedge(a: Array, b: Array, scalar: Scalar, into: Array | None) -> Array:
     out = np.empty((len(a), len(a)), a.dtype) if into is None else into
-    run(_wedge, scalar, len(a), unaliased(a, out), unaliased(b, out), out, work=out.size)
+    run(_wedge, scalar, len(a), apart(a, into), apart(b, into), out, work=out.size)
     return wrap(out, scalar)
 
 
@@ -74,32 +80,19 @@ def _wedge(start: int, stop: int, a: Array, b: Array, out: Array) -> None:
 
 def polar(vectors: Container, radii: Array | None, directions: Array | None) -> None:
     """Fill in the norm of each row of floats, and its stored values over that norm. Either may be None."""
-    values, parts_each = vectors._values, 2 if vectors._scalar.kind == "c" else 1
-    for out in (radii, directions):
-        values = (
-            values if out is None else apart(values, out) if out is directions else unaliased(values, out)
-        )
-    parts = real_parts(values.ravel())
-    nothing = np.empty(0, parts.dtype)
+    parts = real_parts(apart(apart(vectors._values, radii), directions, in_step=True).ravel())
+    parts_each, nothing = 2 if vectors._scalar.kind == "c" else 1, _NOTHING[parts.itemsize]
     units = nothing if directions is None else real_parts(directions.ravel())
     if vectors._indices is None:
-        count, dim = vectors._shape
-        _polar(
-            count,
-            parts,
-            _NO_STARTS,
-            dim * parts_each,
-            nothing if radii is None else radii,
-            units,
-            work=parts.size,
-        )
+        (count, dim), lengths = vectors._shape, nothing if radii is None else radii
+        _polar(count, parts, _NO_STARTS, dim * parts_each, lengths, units, work=parts.size)
         return
     rows, starts, _ = by_rows(vectors)
-    occupied = np.empty(len(rows), parts.dtype)
-    _polar(len(rows), parts, starts * parts_each, 0, occupied, units, work=parts.size)
+    lengths = np.empty(len(rows), parts.dtype)
+    _polar(len(rows), parts, starts * parts_each, 0, lengths, units, work=parts.size)
     if radii is not None:
         radii.fill(0)
-        radii[rows] = occupied
+        radii[rows] = lengths
 
 
 @threaded
@@ -108,7 +101,10 @@ def _polar(start: int, stop: int, parts: Array, starts: Array, dim: int, radii: 
         first, last = (
             (starts[k], starts[k + 1]) if len(starts) else (np.uint64(k * dim), np.uint64((k + 1) * dim))
         )
-        factor, squares = 1.0, _squares(parts, first, last, 1.0)
+        factor = 1.0
+        squares = (
+            _squares(parts, first, last, factor) if last - first < _LONG else _in_lanes(parts[first:last])
+        )
         if not _SMALLEST_SQUARE < squares < math.inf:
             factor = _RESCUE if squares < 1 else 1 / _RESCUE
             squares = _squares(parts, first, last, factor)
@@ -128,6 +124,16 @@ def _squares(parts: Array, first: int, last: int, factor: float) -> float:
     return total
 
 
+@jit
+def _in_lanes(parts: Array) -> float:
+    """A long vector's sum of squares. The lanes have the precision of `parts`, and so its narrower range."""
+    total = 0.0
+    for first in range(0, len(parts), BLOCK):
+        block = parts[first : first + BLOCK]
+        total += block_sum(block, block, False)
+    return total if _SMALLEST_IN_F32 < total < math.inf else _squares(parts, 0, len(parts), 1.0)
+
+
 def scale_each(vectors: C, factors: Array, into: Array | None) -> C:
     """Row k times factors[k]."""
     scalar = vectors._scalar
@@ -136,16 +142,9 @@ def scale_each(vectors: C, factors: Array, into: Array | None) -> C:
             spread = factors[vectors._indices // max(vectors._shape[1], 1)]
             return vectors._with_stored(on_arrays("multiply", vectors._values, spread, scalar), scalar)
         vectors = filled(vectors)
-    out = np.empty_like(vectors._values) if into is None else into
-    run(
-        _scale_each,
-        scalar,
-        len(out),
-        apart(vectors._values, out),
-        unaliased(factors, out),
-        out,
-        work=out.size,
-    )
+    values, factors = apart(vectors._values, into, in_step=True), apart(factors, into)
+    out = np.empty(values.shape, values.dtype) if into is None else into
+    run(_scale_each, scalar, len(out), values, factors, out, work=out.size)
     return vectors._like(None, wrap(out, scalar))
 
 

@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import reference
@@ -17,11 +18,11 @@ def build(kind, array, scalar, backend):
 
 
 def with_destination(call, like, backend):
-    """The result of `call(out)`, read from a destination that was full of other values if there is one."""
+    """The result of `call(out=)`, read from a destination that was full of other values if there is one."""
     if backend is None:
-        return described(call(None))
+        return described(call())
     out = type(like).full(like.shape, 7, like.scalar, backend=backend)
-    return described(out) if call(out) is out else ("out was not returned", [])
+    return described(out) if call(out=out) is out else ("out was not returned", [])
 
 
 def every_mix(a, b, divisor, kind, scalar):
@@ -31,7 +32,7 @@ def every_mix(a, b, divisor, kind, scalar):
             build(kind, a, scalar, left),
             build(kind, divisor if operation == "divide" else b, scalar, right),
         )
-        results.append(with_destination(lambda out: getattr(x, operation)(y, out), x, to))  # noqa: B023
+        results.append(with_destination(partial(getattr(x, operation), y), x, to))
     return stacked(results)
 
 
@@ -178,7 +179,7 @@ def scaled(a, number, scalar):
     results = []
     for backend, to in itertools.product(BACKENDS, DESTINATIONS):
         x = build("Tensor", a, scalar, backend)
-        results.append(with_destination(lambda out: x.scale(number, out), x, to))  # noqa: B023
+        results.append(with_destination(partial(x.scale, number), x, to))
     if scalar[0] == "f" or number != 0:
         results += [described(build("Tensor", a, scalar, backend) / number) for backend in BACKENDS]
     return stacked(results)
@@ -246,9 +247,8 @@ def mapped(a, b, name, scalar):
     (formula, arity), results = MAPS[name], []
     for left, right, to in itertools.product(BACKENDS, BACKENDS, DESTINATIONS):
         x, others = build("Matrix", a, scalar, left), [build("Matrix", b, scalar, right)][: arity - 1]
-        results.append(
-            with_destination(lambda out: x.map(lambda u, v=None: formula(u, v), *others, out=out), x, to)
-        )
+        call = partial(x.map, lambda u, v=None: formula(u, v), *others)
+        results.append(with_destination(call, x, to))
     return stacked(results)
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import reference
 from inputs import (
@@ -32,7 +34,7 @@ def products(a, b, scalar, mixes):
             (x.apply, batch, (n, m)),
         ]
         for method, other, shape in calls:
-            results += [into(lambda out: method(other, out), shape, scalar, to) for to in DESTINATIONS]  # noqa: B023
+            results += [into(partial(method, other), shape, scalar, to) for to in DESTINATIONS]
         if right == "dense":
             results += [x @ np.asarray(y), x @ np.asarray(column), x.apply(np.asarray(batch))]
         if left == "dense":
@@ -58,7 +60,7 @@ def products_by_loops(a, b, scalar, mixes):
 
 PRODUCTS = [
     {"scalar": [*FLOATS, "i8", "i128"], "sizes": [(5, 7, 6)], "zeros": [0.5]},
-    {"scalar": ["f64"], "sizes": [(1, 1, 1), (9, 1, 2), (2, 33, 1)], "zeros": [0, 0.8, 1]},
+    {"scalar": ["f64"], "sizes": [(1, 1, 1), (9, 1, 8), (2, 33, 1)], "zeros": [0, 0.8, 1]},
     {"scalar": ["f64"], "sizes": [(3, 90, 70)], "zeros": [0.999]},
 ]
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import reference
 from inputs import (
@@ -22,7 +24,7 @@ def in_every_mix(method, kind, a, b, shape, scalar):
     results = []
     for left, right in MIXES:
         x, y = kind(a, scalar, backend=left), kind(b, scalar, backend=right)
-        results += [into(lambda out: method(x, y, out), shape, scalar, to) for to in DESTINATIONS]  # noqa: B023
+        results += [into(partial(method, x, y), shape, scalar, to) for to in DESTINATIONS]
     return results
 
 
@@ -78,7 +80,7 @@ def geometry(vectors, factors, scalar):
     scaled = []
     for backend in BACKENDS:
         v = VectorList(vectors, scalar, backend=backend)
-        scaled += [into(lambda out: v.scale_each(factors, out), v.shape, scalar, to) for to in DESTINATIONS]  # noqa: B023
+        scaled += [into(partial(v.scale_each, factors), v.shape, scalar, to) for to in DESTINATIONS]
     return {"polar": described(results), "scaled": described(scaled), "norm_dtype": str(results[0].dtype)}
 
 
@@ -99,7 +101,10 @@ def geometry_by_formula(vectors, factors, scalar):
 @check(
     kernel=geometry,
     reference=geometry_by_formula,
-    params=[{"scalar": [*FLOATS, "i8", "i128"], "dim": [3]}, {"scalar": ["f64"], "dim": [1, 2, 67]}],
+    params=[
+        {"scalar": [*FLOATS, "i8", "i128"], "dim": [3]},
+        {"scalar": ["f64"], "dim": [1, 2, 31, 32, 1025]},
+    ],
     tolerance=rounding,
     reproducible=True,
 )
@@ -115,13 +120,18 @@ def norms_directions_and_scaling(data, scalar, dim):
         list(map(reference.norm, vectors)),
         list(map(reference.direction, vectors)),
     ),
-    params={"backend": BACKENDS},
-    tolerance=Tolerance(rtol=1e-15),
+    params=[
+        {"backend": BACKENDS, "dtype": ["float64"], "dim": [3]},
+        {"backend": ["dense"], "dtype": ["float32", "float64"], "dim": [40]},
+    ],
+    tolerance=lambda dtype: Tolerance(rtol=4 * float(np.finfo(dtype).eps)),
 )
-def polar_form_at_every_magnitude(data, backend):
-    sizes = np.ldexp(1.0, np.arange(-1015, 1022, 7))
+def polar_form_at_every_magnitude(data, backend, dtype, dim):
+    sizes = np.ldexp(
+        1.0, np.linspace(np.finfo(dtype).minexp + 2, np.finfo(dtype).maxexp - 4, 150).astype(int)
+    )
     return {
-        "vectors": (data.random_field(len(sizes), 3, low=0.5) * sizes[:, None]).tolist(),
+        "vectors": (data.random_field(len(sizes), dim, low=0.5) * sizes[:, None]).astype(dtype),
         "backend": backend,
     }
 
@@ -208,11 +218,11 @@ def destination_overlaps_the_vectors(data, shift):
 def polar_across_ranks(vectors, backend, comm):
     part = math.scatter(VectorList(vectors, backend=backend) if comm.rank == 0 else None, comm)
     radii, directions = part.polar()
-    return [math.gather(directions, comm, everywhere=True), math.sum(radii, comm=comm)]
+    return math.gather(directions, comm, everywhere=True), math.sum(radii, comm=comm)
 
 
 @check(
-    kernel=lambda vectors, backend, comm: tuple(polar_across_ranks(vectors, backend, comm)),
+    kernel=polar_across_ranks,
     reference=lambda vectors, backend: (
         list(map(reference.direction, vectors)),
         sum(map(reference.norm, vectors)),

@@ -8,7 +8,7 @@ from kernelproof import Scaled, Tolerance, check
 from physkern import math
 
 # Around a round of lanes, a block, and several blocks.
-SHORT = [*range(1, 70), 127, 128, 129, 2047, 2048, 2049, 4096, 6145]
+SHORT = [*range(1, 70), 127, 128, 129, 1023, 1024, 1025, 2048, 6145]
 
 
 def sums(a, b, comm=None):
@@ -77,7 +77,7 @@ def long_sums(data, scalar, n):
 @check(
     kernel=lambda n: math.sum(np.arange(n, dtype=float)),
     reference=lambda n: float(n * (n - 1) // 2),
-    params={"n": [0, 2048**2 + 1]},
+    params={"n": [0, 1024**2 + 1]},
     tolerance=Tolerance.exact(),
     reproducible=True,
 )
@@ -173,7 +173,7 @@ def sums_in_uneven_parts(a, b, cuts, comm):
     kernel=sums_in_uneven_parts,
     reference=lambda a, b, cuts: sums_by_formula(a, b) | {"same_bits": True},
     params=[
-        {"scalar": ["f64"], "n": [1, 2, 2048, 9000]},
+        {"scalar": ["f64"], "n": [1, 2, 1024, 5000]},
         {"scalar": ["f32", "complex_f32", "complex_f64"], "n": [5000]},
     ],
     distributed=True,
@@ -181,7 +181,7 @@ def sums_in_uneven_parts(a, b, cuts, comm):
     timed=False,
 )
 def sums_across_ranks(data, scalar, n):
-    cuts = [0, 1, 2047, 2048, 2049, 4096, n - 1, n] if scalar == "f64" else [700, 1500, 4500]
+    cuts = [0, 1, 1023, 1024, 1025, 3072, n - 1, n] if scalar == "f64" else [300, 700, 4500]
     return pair(data, n, scalar) | {"cuts": sorted({cut for cut in cuts if cut <= n})}
 
 
