@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -22,12 +23,7 @@ without limit. `auto` allows 32 ε × scale.
 
 
 def main(table_file: Path, records: list[Path]) -> None:
-    for head in map(read_record, records):
-        if head["refusal"]:
-            sys.exit(f"kernelproof: the study of {head['labels']['suite']} did not run: {head['refusal']}")
-    runs = pd.DataFrame(
-        [read_record(path)["labels"] | run for path in records for run in read_record(path, 1)]
-    )
+    runs = pd.DataFrame([run for path in records for run in _runs(path)])
     if runs.empty or (runs.skipped != "").all():
         reasons = [] if runs.empty else sorted(set(runs.operator + ": " + runs.skipped))
         sys.exit("\n  ".join(["kernelproof: there is nothing to study.", *reasons[:20]]))
@@ -57,6 +53,13 @@ def page(runs: pd.DataFrame, table: pd.DataFrame, figures: str) -> str:
     if len(skipped):
         parts += ["## Not studied", _table(tables.by_reason(skipped))]
     return "\n\n".join(part.rstrip() for part in parts) + "\n"
+
+
+def _runs(record: Path) -> list[dict[str, Any]]:
+    head = read_record(record)
+    if head["refusal"]:
+        sys.exit(f"kernelproof: the study of {head['labels']['suite']} did not run: {head['refusal']}")
+    return [head["labels"] | run for run in read_record(record, 1)]
 
 
 def _table(frame: pd.DataFrame) -> str:
