@@ -8,7 +8,9 @@ include: "workflow/rules/build.smk"
 include: "workflow/rules/reference.smk"
 include: "workflow/rules/run.smk"
 include: "workflow/rules/merge.smk"
+include: "workflow/rules/report.smk"
 include: "workflow/rules/study.smk"
+include: "workflow/rules/mutation.smk"
 include: "workflow/rules/benchmark.smk"
 
 
@@ -16,6 +18,7 @@ include: "workflow/rules/benchmark.smk"
 rule gate:
     input:
         verdict=lambda wildcards: RUN.verdict(),
+        report=f"{RESULTS}/report.html",
     log:
         f"{RESULTS}/cache/gate.log",
     localrule: True

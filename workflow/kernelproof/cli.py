@@ -73,6 +73,22 @@ def replay(options: argparse.Namespace) -> int:
     return replay.replay(options.cell, options.case, options.pdb, options.under)
 
 
+def diff(options: argparse.Namespace) -> int:
+    from kernelproof import drift
+
+    old, new = drift.read(options.old), drift.read(options.new)
+    print(drift.describe(old, new))
+    return 1 if drift.changes(old, new) else 0
+
+
+def baseline(options: argparse.Namespace) -> None:
+    from kernelproof import drift
+
+    if options.file.exists():
+        drift.read_baseline(options.file)  # so that a slip of the hand replaces nothing but a baseline
+    drift.write(options.file, drift.read(options.results))
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "kernelproof",
@@ -110,4 +126,14 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--under", default="", metavar="COMMAND", help="start each rank under this, as in 'gdb --args'"
     )
+
+    sub = add("baseline", baseline, "save the last run as a small file to commit and compare against")
+    sub.add_argument("file", type=Path, help="where to write it, such as baseline.json")
+    sub.add_argument(
+        "--results", type=Path, default=Path("results"), help="the run's folder (default: results)"
+    )
+
+    sub = add("diff", diff, "show what changed between two runs; exits with 1 if anything did")
+    sub.add_argument("old", type=Path, help="a results folder or a baseline")
+    sub.add_argument("new", type=Path, help="a results folder or a baseline")
     return parser

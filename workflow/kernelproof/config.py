@@ -24,7 +24,7 @@ def load(overrides: Mapping[str, Any], file: Path | None = FILE, given_files: It
     """The complete, valid config. `given_files` are those that `overrides` came from."""
     for given in given_files:
         read(Path(given))  # Snakemake lets the last of two equal keys win without a word
-    config = {key: rule.get("default") for key, rule in schema()["properties"].items()}
+    config = _defaults(schema())
     for layer in (
         _clean(read(file), f"{file}: ") if file and file.is_file() else {},
         _clean(overrides, "config: "),
@@ -34,7 +34,8 @@ def load(overrides: Mapping[str, Any], file: Path | None = FILE, given_files: It
         config["per_suite"] = {
             name: {key: matrix[key] for key in matrix if key not in layer} for name, matrix in own
         }
-        config |= layer
+        sections = {key for key in layer if "properties" in schema()["properties"][key]}
+        config |= layer | {key: config[key] | layer[key] for key in sections}
     return config
 
 
@@ -67,6 +68,12 @@ def parse_pairs(pairs: Iterable[str]) -> Config:
         return dict(parse_config(list(pairs)))
     except ValueError as error:
         raise UsageError(f"--config: {error}") from None
+
+
+def _defaults(rule: Mapping[str, Any]) -> Any:
+    if "properties" in rule:
+        return {key: _defaults(inner) for key, inner in rule["properties"].items()}
+    return rule.get("default")
 
 
 def _clean(layer: Mapping[str, Any], source: str) -> Config:

@@ -31,7 +31,7 @@ def measure(
             continue
         for i in range(len(a)):
             error = math.hypot(_gap(a[i].real, e[i].real), _gap(a[i].imag, e[i].imag))
-            size = max(_finite(e[i].real), _finite(e[i].imag)) if not np.isfinite(e[i]) else abs(e[i])
+            size = math.hypot(_finite(e[i].real), _finite(e[i].imag))
             fraction = math.inf if error == math.inf else _fraction(error, size, s, i, atol, rtol)
             if bitwise and (_other_zero(a[i].real, e[i].real) or _other_zero(a[i].imag, e[i].imag)):
                 fraction = math.inf

@@ -3,6 +3,7 @@
 import atexit
 import fcntl
 import shutil
+from functools import cache
 from pathlib import Path
 
 from kernelproof.errors import UsageError
@@ -11,7 +12,7 @@ from kernelproof.plan import Plan
 from kernelproof.spec import Spec
 
 TABLES = ("checks.tsv", "summary.tsv", "timings.tsv", "summary.md", "run.json")
-REPORTS = ("report.html", "junit.xml")
+REPORTS = ("report.html", "junit.xml", "drift.txt")
 KEPT_CURRENT, KEPT_OUTDATED = 16, 4  # runs of a suite besides those in use, each of one build
 
 
@@ -19,6 +20,7 @@ def verdict_file(results: Path) -> Path:
     return results / "cache" / "verdict.json"
 
 
+@cache
 def lock(results: Path) -> bool:
     """Hold the folder until this process ends. Tells whether the last holder was killed."""
     path = results / "cache" / "lock"
@@ -79,7 +81,7 @@ def discard_untrusted(plan: Plan) -> bool:
         head = read_record(path)
         if head is None or head["retry"]:
             path.unlink(missing_ok=True)
-            standing = False
+            standing &= path.name == "build.json"
     return standing
 
 

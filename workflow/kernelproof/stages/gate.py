@@ -18,6 +18,8 @@ def main(verdict_file: Path) -> int:
     log = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.getpid()}.log"
     with replacing(log) as scratch:
         shutil.copyfile(verdict_file.with_name("log.txt"), scratch)
+    if (drift := verdict_file.parents[1] / "drift.txt").exists():
+        print(f"\n{drift.read_text()}", end="")
     print(
         f"\n{verdict['text']}\nReport: {verdict_file.parents[1] / 'report.html'}    Log: {log}\n", flush=True
     )
