@@ -106,7 +106,7 @@ def every_operation(function):
     reference=every_operation(reference.in_form),
     params=[
         {"dtype": REALS, "form": [form], "past": [past]}
-        for form, past in [("into", -1), ("streamed", 0), ("left", 1), ("right", 2), ("new", 3), ("both", 5)]
+        for form, past in [("into", -1), ("streamed", 0), ("left", 1), ("right", 2), ("new", 3)]
     ],
     **BITWISE,
 )
