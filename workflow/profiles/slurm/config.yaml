@@ -1,8 +1,17 @@
 # kernelproof run --profile slurm
 # To adapt it, copy this folder and give the copy's path. docs/clusters.md has the whole procedure.
 
+# A value that starts with ? is a Python expression.
+__use_yte__: true
+__definitions__:
+  - from subprocess import getstatusoutput
+
 # Submit through snakemake-executor-plugin-slurm.
 executor: slurm
+
+# How to learn that a job has ended. sacct never forgets a job, but where the cluster keeps no accounts it fails,
+# and the plugin would wait for ever.
+slurm-status-command: ?"squeue" if getstatusoutput("sacct --starttime=now")[0] else "sacct"
 
 # Seconds until Slurm is first asked about a job. The plugin adds 10 whenever nothing has finished.
 slurm-init-seconds-before-status-checks: 10
