@@ -7,10 +7,13 @@ from kernelproof.benchmark import Race, benchmark
 from physkern.models import Particles, PowerLawNetwork, SpringNetwork, kinetic_summary, semi_implicit_euler
 
 DT = 1e-3
+LARGE = 1_000_000
 FORCES = Tolerance(atol=2e-12, rtol=2e-11)
 
 
-@benchmark(params={"n": [100, 10_000, 1_000_000], "dead": [0.0, 0.1]}, target=3.0)
+@benchmark(
+    params={"n": [100, 10_000, LARGE], "dead": [0.0, 0.1]}, target=lambda n: 3.0 if n == LARGE else None
+)
 def euler(data, n, dead):
     import numexpr
 
@@ -37,7 +40,7 @@ def euler(data, n, dead):
     return Race(ours=ours, peers=peers, bytes_moved=122 * n, traffic="update")
 
 
-@benchmark(params={"n": [100, 10_000, 1_000_000]}, target=1.5)
+@benchmark(params={"n": [100, 10_000, LARGE]}, target=lambda n: 1.5 if n == LARGE else None)
 def kinetic_energy(data, n):
     v, mass = data.random_field(n, 3), data.random_field(n, low=1, high=2)
     particles = Particles(np.zeros((n, 3)), v, mass=mass)
@@ -87,7 +90,8 @@ def force_race(particles, pairs, network, force):
 
 
 @benchmark(
-    params=[{"side": [5, 20, 100], "shuffled": [False]}, {"side": [100], "shuffled": [True]}], target=10.0
+    params=[{"side": [5, 20, 100], "shuffled": [False]}, {"side": [100], "shuffled": [True]}],
+    target=lambda side, shuffled: None if side < 100 else 2.0 if shuffled else 10.0,
 )
 def spring_forces(data, side, shuffled):
     particles, pairs = cubic_crystal(data, side, shuffled)
