@@ -2,7 +2,6 @@
 # the installation that started the run.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11
   - jinja2 >=3.1
