@@ -2,7 +2,8 @@ from . import mesh
 from .compare import assert_close
 from .data import Data
 from .declare import check
+from .discover import SNAKEFILE
 from .sources import depends_on
 from .tolerance import Scaled, Tolerance
 
-__all__ = ["Data", "Scaled", "Tolerance", "assert_close", "check", "depends_on", "mesh"]
+__all__ = ["SNAKEFILE", "Data", "Scaled", "Tolerance", "assert_close", "check", "depends_on", "mesh"]

@@ -7,7 +7,7 @@ from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
 
-from kernelproof.discover import ROOT
+from kernelproof.discover import ROOT, SNAKEFILE
 from kernelproof.errors import HARNESS, UsageError
 from kernelproof.launch import BIN
 
@@ -31,7 +31,7 @@ def run(_: argparse.Namespace) -> None:
     for k, word in enumerate(given[:-1]):  # the profiles that ship go by their names
         if word == "--profile" and not Path(given[k + 1]).exists() and (PROFILES / given[k + 1]).is_dir():
             given[k + 1] = str(PROFILES / given[k + 1])
-    own = ["--snakefile", str(ROOT / "Snakefile"), "--profile", str(PROFILES / "default")]
+    own = ["--snakefile", SNAKEFILE, "--profile", str(PROFILES / "default")]
     os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(BIN)])
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *own, *given])
 

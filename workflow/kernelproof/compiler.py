@@ -8,6 +8,7 @@ import itertools
 import os
 import pickle
 import secrets
+import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -15,12 +16,13 @@ from typing import Any
 
 import llvmlite
 import numba
+import numpy as np
 from numba.core import bytecode, caching, dispatcher, serialize
 
 from kernelproof import sources
 from kernelproof.builds import FASTMATH
 from kernelproof.files import fingerprint, read_sealed, write_sealed
-from kernelproof.reach import Reach
+from kernelproof.reach import Reach, is_compiled
 
 compiled: list[Any] = []  # the results that this process compiled for the suite, rather than loaded
 
@@ -42,7 +44,8 @@ class Cache(caching.NullCache):
         key = fingerprint(
             Reach(self._function).fingerprint(),
             sources.stamp(self._function.py_func.__code__.co_filename),
-            [repr(signature), context.codegen().magic_tuple(), numba.__version__, llvmlite.__version__],
+            [repr(signature), context.codegen().magic_tuple()],
+            [sys.version, np.__version__, numba.__version__, llvmlite.__version__],
             {name: value for name, value in os.environ.items() if _shapes_code(name)},
         )
         path = self._paths[signature] = Cache.folders()[self._is_harness] / f"{key}.bin"
@@ -64,12 +67,17 @@ class Cache(caching.NullCache):
 
 
 def install(folders: Callable[[], tuple[Path, Path]] | None) -> None:
-    """Cache every local numba function that is defined from now on, and every other that asks for it."""
+    """Cache every local numba function, and every other that asks for it."""
     Cache.folders = folders
     dispatcher.Dispatcher.__init__ = _init
     dispatcher.Dispatcher.enable_caching = _enable_caching
     # Symbols carry this counter. Code from two processes must not clash when a third loads both.
     bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+    for module in list(sys.modules.values()):  # those that came first, such as the comparator
+        file = sources.file_of(module)
+        if file and (sources.is_local(file) or sources.is_harness(file)):
+            for function in filter(is_compiled, vars(module).values()):
+                _enable_caching(function)
 
 
 _numba_init = dispatcher.Dispatcher.__init__

@@ -17,6 +17,7 @@ from kernelproof import plan as planning
 from kernelproof import sources, upkeep
 from kernelproof.errors import HARNESS, UsageError
 from kernelproof.files import fingerprint, write_text
+from kernelproof.launch import BIN
 from kernelproof.spec import Spec
 
 
@@ -74,6 +75,7 @@ class Run:
         """The file that tells the merge stage which cells make up this run. Its name is the run's key."""
         cells = [str(cell.path) for cell in self.plan.cells]
         content = {"cells": cells, "coverage": self.plan.coverage, "config": self.config}
+        content["command"] = str(BIN / "kernelproof")  # a job's own environment may not have it
         results, baseline = Path(self.results), self.config["baseline"]
         key = fingerprint(content, version("kernelproof"), baseline and sources.stamp(baseline))
         path = results / "cache" / f"manifest-{key}.json"

@@ -8,6 +8,7 @@ from kernelproof.errors import HARNESS, UsageError
 FOLDER_ENTRY = "checks.py"
 # A wheel carries the workflow inside the package. In a checkout it lies around it.
 ROOT = HARNESS / "_workflow" if (HARNESS / "_workflow").is_dir() else HARNESS.parents[1]
+SNAKEFILE = str(ROOT / "Snakefile")
 BUILT_IN = ROOT / "workflow" / "suites"
 
 # Better to import a helper in vain than to pass over a suite.

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from kernelproof.trees import is_float, leaves, transform
 
 SAMPLES = 8
 # Relative nudges, for a reference that works in f64 and for one that rounds to f32.
-STEPS = (2.0**-30, 2.0**-38, 2.0**-46)
-COARSE_STEPS = (2.0**-9, 2.0**-13, 2.0**-17)
+STEPS = (2.0**-30, 2.0**-38, 2.0**-44, 2.0**-48)
+COARSE_STEPS = (2.0**-9, 2.0**-13, 2.0**-17, 2.0**-20)
 LINEAR = 0.25  # how far the slopes at two steps may differ
 
 Arrays = dict[str, NDArray[Any]]
@@ -53,8 +54,8 @@ class Probe:
         """The plain estimate, then those for elements that sit near a jump or the edge of the domain."""
         coarse = any(np.finfo(value.dtype).eps > 1e-10 for value in self.expected.values())
         steps = COARSE_STEPS if coarse else STEPS
-        yield self._slopes(arguments, steps[:2])
-        yield self._slopes(arguments, steps[1:])
+        for pair in pairwise(steps):
+            yield self._slopes(arguments, pair)
         yield self._slopes(arguments, steps[:2], inward=True)
         # An argument such as an exponent or a 0/1 mask spoils every sample that it is part of.
         for argument in arguments if len(arguments) > 1 else ():

@@ -72,7 +72,7 @@ def forget_stamps() -> None:
 
 def used() -> dict[str, str]:
     """The stamp of every local module, installed package, library and data file in use."""
-    files = {name: _file_of(module) for name, module in list(sys.modules.items())}
+    files = {name: file_of(module) for name, module in list(sys.modules.items())}
     paths = data_files | libraries
     for name, file in files.items():
         if not file or name == "__main__":
@@ -123,7 +123,7 @@ def _is_watched(path: str) -> bool:
     return path.startswith(tuple(_watched_folders)) and not path.startswith(tuple(_ignored_folders))
 
 
-def _file_of(module: Any) -> str | None:
+def file_of(module: Any) -> str | None:
     file = getattr(module, "__dict__", {}).get("__file__")  # `getattr` would wake a lazy module
     return file if isinstance(file, str) else None
 

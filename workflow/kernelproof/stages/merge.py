@@ -16,7 +16,6 @@ import pandas as pd
 
 from kernelproof import provenance, summary, tables
 from kernelproof.files import checksum, read_sealed, replacing, write_record, write_text
-from kernelproof.launch import BIN
 from kernelproof.rows import COLUMNS, ERROR, FAIL, PASS, SKIP
 from kernelproof.spec import Spec, token
 from kernelproof.stages.run import parse
@@ -67,7 +66,8 @@ class Cell:
 class Merger:
     """Takes cells in the plan's order, in which the first of a suite and build has the fewest ranks and workers."""
 
-    def __init__(self) -> None:
+    def __init__(self, command: str) -> None:
+        self._command = command
         self._bits: dict[tuple[Any, ...], tuple[str, int, int]] = {}
         self._serial: dict[tuple[Any, ...], float] = {}
 
@@ -78,7 +78,10 @@ class Merger:
         self._compare_bits(frame)
         frame["reason"] = frame["reason"].where(frame["loose"].ne(False), "")
         bad = frame[frame["status"].isin([FAIL, ERROR])]
-        commands = [_replay(*names) for names in zip(bad["record"], bad["check"], bad["case"], strict=True)]
+        commands = [
+            _replay(self._command, *names)
+            for names in zip(bad["record"], bad["check"], bad["case"], strict=True)
+        ]
         frame["replay"] = pd.Series(commands, bad.index, dtype=str).reindex(frame.index, fill_value="")
         return frame[CHECKS]
 
@@ -124,7 +127,7 @@ def summarise(checks: pd.DataFrame) -> pd.DataFrame:
 def main(manifest_file: Path) -> None:
     manifest, results = json.loads(manifest_file.read_text()), manifest_file.parents[1]
     log_file, verdict = verdict_file(results).with_name("log.txt"), summary.Verdict(manifest["coverage"])
-    merger, record, summaries = Merger(), provenance.Record(manifest), []
+    merger, record, summaries = Merger(manifest["command"]), provenance.Record(manifest), []
     with ExitStack() as stack:
         checks_tsv, timings_tsv, log = (
             stack.enter_context(
@@ -166,8 +169,8 @@ def _batches(paths: list[str]) -> Iterator[list[Cell]]:
         yield cells
 
 
-def _replay(record: str, check: str, case: str) -> str:
-    return shlex.join([str(BIN / "kernelproof"), "replay", record, token(f"{check}[{case}]")])
+def _replay(command: str, record: str, check: str, case: str) -> str:
+    return shlex.join([command, "replay", record, token(f"{check}[{case}]")])
 
 
 if __name__ == "__main__":
