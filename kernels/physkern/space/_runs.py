@@ -22,8 +22,8 @@ def adjacent_runs(
 
     The group, and the first run, start with `cell`. Returns the cell after the group, and the number of runs.
     Of two opposite directions only one is taken, so two cells meet once. Cells along the last axis have
-    consecutive keys, so each adjacent row is one run, or two where it wraps. `hints` keeps where each of
-    those was found last time, and `place` is room for the cell's coordinates.
+    consecutive keys, so each adjacent row is one run, or two where it wraps. `hints` keeps where to look
+    for each of those next, and `place` is room for the cell's coordinates.
     """
     rest = keys[cell]
     for axis in range(len(extents) - 1, -1, -1):
@@ -45,9 +45,10 @@ def adjacent_runs(
         for piece in range(pieces):
             if piece:
                 lo = hi = depth - 1 if lo < 0 else 0
-            a = b = hints[2 * row + piece] = first_at_least(keys, key + max(lo, 0), hints[2 * row + piece])
+            a = b = first_at_least(keys, key + max(lo, 0), hints[2 * row + piece])
             while b < len(keys) and keys[b] <= key + min(hi, depth - 1):
                 b += 1
+            hints[2 * row + piece] = max(b - 2, 0)  # the next group shares at most two of these cells
             runs[count, 0], runs[count, 1] = starts[a], starts[b]
             count += b > a
     return after, count
