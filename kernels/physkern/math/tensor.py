@@ -156,7 +156,8 @@ class Tensor(Container, Operators):
                 part = operand(other, self._scalar)
             whole = gather(part, comm, everywhere=True)
             with together(comm):
-                return self.matmul(whole._values if isinstance(other, np.ndarray) else whole, out)
+                destination(out, self._scalar, products.product_shape(self._shape, whole.shape))
+            other = whole._values if isinstance(other, np.ndarray) else whole
         right = operand(other, self._scalar)
         shape = products.product_shape(self._shape, right._shape)
         target = destination(out, self._scalar, shape)

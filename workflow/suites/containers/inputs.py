@@ -4,8 +4,10 @@ import numpy as np
 import reference
 
 from kernelproof import Tolerance
+from physkern import math
 
 BACKENDS = ("dense", "sparse")
+DESTINATIONS = (None, *BACKENDS)
 DTYPES = {
     **{f"{kind[0]}{bits}": f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
     **{"isize": "int64", "usize": "uint64", "i128": "object", "u128": "object"},
@@ -50,3 +52,15 @@ def stacked(results):
         "layouts": [text for text, _ in results],
         "values": [x for _, items in results for x in list(items)],
     }
+
+
+def build(kind, array, scalar, backend):
+    return getattr(math, kind)(array.copy(), scalar, backend=backend)
+
+
+def with_destination(call, like, backend):
+    """The result of `call(out=)`, read from a destination that was full of other values if there is one."""
+    if backend is None:
+        return described(call())
+    out = type(like).full(like.shape, 7, like.scalar, backend=backend)
+    return described(out) if call(out=out) is out else ("out was not returned", [])

@@ -2,4 +2,5 @@
 
 from checks_products import *  # noqa: F403
 from checks_refusals import *  # noqa: F403
+from checks_transposes import *  # noqa: F403
 from checks_vectors import *  # noqa: F403
