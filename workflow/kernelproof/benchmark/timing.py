@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-ROUNDS = 9
+ROUNDS = 7
 TURN_S = 0.002  # a turn repeats a quick call until it lasts this long
-SIDE_S = 0.4  # a side that has run this long sits out the remaining rounds
+SIDE_S = 0.3  # a side that has run this long sits out the remaining rounds
 
 # Each loop works on a (3, n) array, and moves its bytes this many times. They are NumPy's, so that the
 # bandwidth does not depend on the build under test.
