@@ -153,6 +153,7 @@ def test_a_stopped_run_recovers(project, undisturbed, stop, send):
     project.suite("slow", SLOW)
     project.write("results/summary.md", "# PASS")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    quiet["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's `&` ignores it
     with subprocess.Popen(project.command("ranks=1,2"), cwd=project.folder, process_group=0, **quiet) as run:
         while run.poll() is None and not list(project.results.glob("cache/suites/*/runs/*/w*.log")):
             time.sleep(0.05)

@@ -54,6 +54,9 @@ class Run:
             with self._refusing(retire=False):
                 if upkeep.lock(results):
                     self._workflow.persistence.cleanup_locks()
+                    Path(self._workflow.persistence.path, "locks").mkdir(
+                        exist_ok=True
+                    )  # it took the folder too
         # Every output is written whole or not at all, so a job that was cut short simply runs again.
         self._workflow.dag_settings.force_incomplete = True
         with self._refusing(retire=False):
