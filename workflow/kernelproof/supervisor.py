@@ -48,6 +48,7 @@ class Job:
     program: Sequence[str] = (
         "kernelproof.worker",
     )  # the module that each rank runs, and its first arguments
+    patience: float = 5  # seconds for the launcher to end its ranks, before it is killed
 
     def run(self, cases: list[str]) -> Outcome:
         outcome = Outcome()
@@ -85,7 +86,7 @@ class Job:
             try:
                 ending = self._follow(process, scratch, readers, outcome)
             finally:
-                _end(process)
+                _end(process, self.patience)
             _read(scratch, readers, outcome)
         ranks = sorted(readers.values(), key=lambda reader: reader.said.get("rank", 0))
         sys.stdout.buffer.writelines(reader.printed() for reader in ranks)
@@ -157,11 +158,11 @@ def _read(scratch: Path, readers: dict[Path, Reader], outcome: Outcome) -> bool:
     return news
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
+def _end(process: subprocess.Popen[bytes], patience: float) -> None:
     """A launcher passes SIGTERM on to its ranks, and each rank dies with its parent."""
     process.terminate()
     try:
-        process.wait(5)
+        process.wait(patience)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()

@@ -55,7 +55,8 @@ rule mutation_batch:
     message:
         "run batch {wildcards.number} of the mutants"
     shell:
-        "{params.python} kernelproof.mutation.batch {output:q} 2>&1 >{log:q} | tee -a {log:q}"
+        "{params.python} kernelproof.mutation.batch {output:q} >{log:q} 2>&1"
+        " || (tail {log:q} && false)"
 
 
 rule mutation:

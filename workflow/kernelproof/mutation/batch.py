@@ -125,12 +125,12 @@ class Arena(ExitStack):
             "pending": pending,
             "scratch": scratch,
         }
-        job.stop = lambda outcome: bool(outcome.faults)
+        job.stop = lambda outcome: bool(outcome.faults) or len(outcome.results) == len(limits)
         if ranks == 1 or not spec.launcher:  # a site's launcher may start its ranks on other hosts
             key = (spec.build.name, workers)
             if key not in self._programs:
                 self._programs[key] = self.enter_context(warm.server(spec, workers))
-            job.program = self._programs[key]
+            job.program, job.patience = self._programs[key], 0.05  # gforker would sleep for seconds
         return job.run(list(limits))
 
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from kernelproof import config as configuration
 from kernelproof.dag import Run
 from kernelproof.discover import BUILT_IN
 from kernelproof.errors import UsageError
@@ -28,10 +27,8 @@ class Mutation:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        rules = configuration.schema()["properties"]["mutation"]["properties"]
-        settings = {key: rule["default"] for key, rule in rules.items()} | self._run.config["mutation"]
-        settings["batch"] = max(settings["batch"], math.ceil(settings["sample"] / MAX_BATCHES))
-        return dict(settings)
+        given = self._run.config["mutation"]
+        return {**given, "batch": max(given["batch"], math.ceil(given["sample"] / MAX_BATCHES))}
 
     def baselines(self) -> list[str]:
         _ = self._folder

@@ -24,7 +24,7 @@ from kernelproof.reach import Reach
 from kernelproof.rows import PASS
 from kernelproof.spec import Spec
 from kernelproof.tasks import Task
-from kernelproof.trial import run_case
+from kernelproof.trial import ranks_for, run_case
 
 
 @cache
@@ -71,6 +71,8 @@ class Face(Task):
         for name in self._pending:
             if name == OWN:
                 messages = [row.message for row in trial.rows if row.status != PASS]
+            elif ranks_for(case.check).rank:  # only rank 0 need have the outputs
+                messages = []
             else:
                 alarms = self.order["alarms"].get(case_id, {}).get(name, ())
                 found = objections(case, answer, trial, name)

@@ -1,12 +1,16 @@
 """Stands, for the launcher, in the place of a worker that `warm` forks."""
 
+import ctypes
 import json
 import os
+import signal
 import socket
 import sys
 
 
 def main(address: str, scratch: str) -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # how the launcher ends the ranks of a killed mutant
+    ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # as `launch.die_with_parent`, which is slow to import
     with socket.socket(socket.AF_UNIX) as server:
         server.connect(address)
         socket.send_fds(server, [b"!"], [int(os.environ["PMI_FD"])] if "PMI_FD" in os.environ else [])

@@ -9,12 +9,12 @@ import contextlib
 import gc
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -94,22 +94,16 @@ def _keep(connection: socket.socket) -> None:
     """Run one worker, tell the stand-in how it ended, and end it if the stand-in goes first."""
     _, descriptors, _, _ = socket.recv_fds(connection, 1, 1)
     request = json.loads(connection.makefile("rb").readline())
+    ended, alive = os.pipe()  # it closes when the worker ends
     if not (child := os.fork()):
         connection.close()
         os.environ.clear()
         os.environ.update(request["env"] | ({"PMI_FD": str(descriptors[0])} if descriptors else {}))
         worker.main(Path(request["scratch"]))
-
-    def watch() -> None:
-        with contextlib.suppress(OSError):
-            connection.recv(1)
+    os.close(alive)
+    if connection in select.select([connection, ended], [], [])[0]:
         os.kill(child, signal.SIGTERM)
-
-    threading.Thread(target=watch, daemon=True).start()
-    # The child stays a zombie, so that its id cannot pass to another process while `watch` may use it.
-    ending = os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
-    assert ending is not None
-    connection.send(bytes([ending.si_status]))
+    connection.send(bytes([os.waitpid(child, 0)[1] != 0]))
 
 
 if __name__ == "__main__":
