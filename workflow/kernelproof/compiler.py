@@ -4,6 +4,7 @@ numba's own cache ignores edits to a callee in another file, changed globals and
 index is not safe for concurrent writers. Here each compiled signature is one sealed file, named by all these.
 """
 
+import importlib
 import itertools
 import os
 import pickle
@@ -18,6 +19,7 @@ import llvmlite
 import numba
 import numpy as np
 from numba.core import bytecode, caching, dispatcher, serialize
+from numba.core.runtime import rtsys
 
 from kernelproof import sources
 from kernelproof.builds import FASTMATH
@@ -52,7 +54,11 @@ class Cache(caching.NullCache):
         content = read_sealed(path)
         if content is None:
             return None
-        context.refresh()
+        # numba would load all that it needs to compile, which is half of a worker's start-up. To run, code
+        # needs only the runtime and the symbols that one module adds.
+        rtsys.initialize(context)
+        if b"_numba_hashsecret" in bytes(content):
+            importlib.import_module("numba.cpython.hashing")
         return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(content))
 
     def save_overload(self, signature: Any, result: Any) -> None:
