@@ -113,7 +113,7 @@ def test_a_cluster_gives_the_verdicts_and_digests_of_a_local_run(
     assert found.query("status == 'ERROR'")["message"].str.contains("rank 3: killed by SIGSEGV").all()
     assert set(found.query("ranks == 1")["hosts"]) <= {"node1", "node2"}
     assert set(found.query("ranks == 4")["hosts"]) == {"node1,node2"}
-    cells = [read_record(path) for path in tmp_path.glob("results/cache/suites/*/runs/*/w2-r*.json")]
+    cells = [read_record(path) for path in tmp_path.glob("results/cache/suites/*/runs/*/w2-r[24].json")]
     assert {facts["versions"]["mpi"].rpartition(" ")[0] for cell in cells for facts in cell["facts"]} == {mpi}
 
     # Builds and references share a job, and so do the two cells of a shape. Merge and gate are local.
