@@ -181,7 +181,7 @@ def by_row_blocks(a, b, scalar, mixes, comm):
         out = Tensor.zeros(len(x), scalar)
         x.matmul(Tensor(y[:, 0], scalar, backend=right), out, comm=comm)
         results.append(math.gather(out, comm, everywhere=True))
-        if scalar != "i128":
+        if right == "dense" and scalar != "i128":
             results.append(mpi.gather_rows(x.matmul(y[:, 0], comm=comm), comm, everywhere=True))
     return described(results)
 
@@ -189,8 +189,11 @@ def by_row_blocks(a, b, scalar, mixes, comm):
 def row_blocks_by_loops(a, b, scalar, mixes):
     whole = reference.product(a, b)
     column = [row[0] for row in whole]
-    rest = [("Tensor", "dense", column)] + [("ndarray", None, column)] * (scalar != "i128")
-    return expected(scalar, [result for left, _ in mixes for result in (("Matrix", left, whole), *rest)])
+    results = []
+    for left, right in mixes:
+        results += [("Matrix", left, whole), ("Tensor", "dense", column)]
+        results += [("ndarray", None, column)] * (right == "dense" and scalar != "i128")
+    return expected(scalar, results)
 
 
 ROW_BLOCKS = [

@@ -13,7 +13,9 @@ FLOATS = {"f32": "float32", "f64": "float64", "complex_f32": "complex64", "compl
 
 def rounding(scalar):
     """Terms are below 2, and no sum has more than a few hundred."""
-    return Tolerance(atol=1e-5, rtol=1e-6) if "32" in scalar else Tolerance(atol=5e-14, rtol=2e-15)
+    if "32" in scalar:
+        return Tolerance(atol=2e-6, rtol=1e-6, reason="the kernel works in f32, on f32 values given as lists")
+    return Tolerance(atol=5e-14, rtol=2e-15)
 
 
 def drawn(data, shape, scalar, zeros=0.4):

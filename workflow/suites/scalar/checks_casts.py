@@ -142,7 +142,7 @@ REFUSED = {
     "nan_among_big_integers": (ValueError, r"nan does not fit i128 \(element 1\)", [2**70, np.nan], "i128"),
     "finite_to_infinite": (ValueError, r"1e\+39 does not fit f32 \(element 1\)", [np.inf, 1e39], "f32"),
     "imaginary_part_to_infinite": (ValueError, r"complex_f32 \(element 1\)", [1, 1e39j], "complex_f32"),
-    "huge_integer": (ValueError, "^an integer of 20001 bits does not fit f64$", -(2**20000), "f64"),
+    "huge_integer": (ValueError, "^an integer of 2001 bits does not fit f64$", -(2**2000), "f64"),
 }
 for name, (error, message, values, scalar) in REFUSED.items():
 
