@@ -71,7 +71,7 @@ def _level_by_level(
 ) -> None:
     for k in range(out.shape[1]):
         j = starts[start]
-        for signed in range(start, stop):
+        for signed in range(start, stop):  # the casts drop numba's tests for a negative index
             row, end = np.uint32(signed), starts[np.uint32(signed + 1)]
             centre, total = row if centres is None else centres[row], out.dtype.type(0)
             while j < end:
@@ -117,6 +117,5 @@ def _row_by_row(
         for j in range(end - (end - first) % 3, end):
             a, wa = sources[j], weights[j]
             for k in range(levels):
-                out[row, k] = (zero if j == first else out[row, k]) + wa * _value(
-                    field, a, centres, centre, k
-                )
+                so_far = zero if j == first else out[row, k]
+                out[row, k] = so_far + wa * _value(field, a, centres, centre, k)
