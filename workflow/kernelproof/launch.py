@@ -62,8 +62,8 @@ def command(module: str, arguments: list[str], ranks: int = 1, launcher: str | N
     if ranks == 1:
         return python
     words = shlex.split(launcher) if launcher else _default_launcher(ranks)
-    if Path(words[0]).name == "srun" and (cpus := allocation().get("SLURM_CPUS_PER_TASK")):
-        words.insert(1, f"--cpus-per-task={cpus}")  # some versions give each task one, whatever the job has
+    if allocation():
+        words = _inside_slurm(*words)
     if not any("{ranks}" in word for word in words):
         words += ["-n", "{ranks}"]
     return [word.replace("{ranks}", str(ranks)) for word in words] + python
@@ -103,6 +103,16 @@ def _default_launcher(ranks: int) -> list[str]:
     # MPICH's usual launcher listens on every interface, and this one on none.
     gforker = BIN / "mpiexec.gforker"
     return [str(gforker) if gforker.exists() else "mpiexec"]
+
+
+def _inside_slurm(program: str, *options: str) -> list[str]:
+    name, cpus = Path(program).name, allocation().get("SLURM_CPUS_PER_TASK")
+    if name == "srun" and cpus:  # some versions give each task one CPU, whatever the job has
+        return [program, f"--cpus-per-task={cpus}", *options]
+    if name.startswith(("mpiexec", "mpirun")):
+        # It starts its helpers with srun, and MPICH aborts if both offer the ranks a process manager.
+        return ["env", "SLURM_MPI_TYPE=none", program, *options]
+    return [program, *options]
 
 
 def die_with_parent(signal: int) -> None:

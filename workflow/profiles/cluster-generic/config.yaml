@@ -59,3 +59,6 @@ keep-going: true
 
 # The default scheduler solves a linear program before each submission.
 scheduler: greedy
+
+# Less quiet than the default profile, which would hide why a job was refused or failed.
+quiet: [host, reason]
