@@ -46,7 +46,8 @@ def assemble(draft: Draft) -> Mesh:
         _follow_orientation(tables, stored, notes, usable="c2e" not in rebuilt)
 
     geometry = _geometry(surface, vertex_xyz, sides, tables, stored, notes)
-    return Mesh(surface, c2v, **(geometry | tables), notes=tuple(notes))
+    arrays: Arrays = {**tables, **geometry}
+    return Mesh(surface, c2v, **arrays, notes=tuple(notes))
 
 
 def _keep_stored(tables: dict[str, Table], stored: Arrays, notes: list[str]) -> set[str]:

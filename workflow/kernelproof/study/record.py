@@ -2,11 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
 
 from kernelproof.tolerance import Tolerance
 
 SETTINGS = "study.json"  # beside a sweep's spec
 KINDS = ("random", "smooth")
+PRECISIONS: dict[str, np.dtype[Any]] = {"f64": np.dtype(np.float64), "f32": np.dtype(np.float32)}
 TOLERANCES = {"rtol=3e-6": Tolerance(rtol=3e-6), "rtol=1e-7": Tolerance(rtol=1e-7), "auto": Tolerance.auto()}
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kernelproof.study.record import KINDS
+from kernelproof.study.record import KINDS, PRECISIONS
 
 OPERATOR = ["suite", "operator"]
 SETTING = [*OPERATOR, "case", "range", "precision", "build"]
@@ -28,8 +28,11 @@ def by_variant(runs: pd.DataFrame) -> pd.DataFrame:
         )
         .reset_index()
     )
-    errors = table.pivot_table("median_relative_error", SETTING, "kind").reindex(columns=list(KINDS))
-    ratio = (errors.smooth / errors.random).mask(errors.smooth == errors.random, 1.0)
+    # Whether an error is 0 or one rounding is chance, and says nothing about the inputs.
+    floor = table.precision.map({name: float(np.finfo(dtype).eps) for name, dtype in PRECISIONS.items()})
+    errors = table.assign(error=table.median_relative_error.clip(floor)).pivot_table("error", SETTING, "kind")
+    errors = errors.reindex(columns=list(KINDS))
+    ratio = errors.smooth / errors.random
     table = table.join(ratio.rename("smooth_over_random"), on=SETTING)
     table["smooth_inputs"] = table.smooth_over_random.map(verdict)
     return table[[*table.columns.drop("skipped"), "skipped"]]

@@ -10,9 +10,8 @@ from numpy.typing import DTypeLike, NDArray
 from kernelproof.answer import build_inputs
 from kernelproof.data import Data, Dim, Extend
 from kernelproof.declare import Case
+from kernelproof.study.record import PRECISIONS
 from kernelproof.trees import is_float, transform
-
-PRECISIONS: dict[str, np.dtype[Any]] = {"f64": np.dtype(np.float64), "f32": np.dtype(np.float32)}
 
 
 @dataclass(frozen=True)
