@@ -14,6 +14,8 @@ rule mutation_baseline:
         f"{BUILD}/baseline-{{settings}}.log",
     conda:
         "../../envs/conda.yaml"
+    resources:
+        **RESOURCES,
     params:
         python=RUN.python,
         settings=lambda wildcards, output: MUTATION.baseline_settings(output[0]),
@@ -50,6 +52,8 @@ rule mutation_batch:
         f"{SAMPLED}/batch-{{number}}.log",
     conda:
         "../../envs/conda.yaml"
+    resources:
+        **RESOURCES,
     params:
         python=RUN.python,
     message:

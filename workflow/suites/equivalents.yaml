@@ -1,5 +1,10 @@
 # Mutants of physkern that cannot change any result. docs/mutation.md explains the fields.
 
+physkern/_jit.py:
+  - before: "< PARALLEL_WORK"
+    after: "<= PARALLEL_WORK"
+    reason: The threshold only decides whether a job uses threads, and the bits do not depend on that.
+
 physkern/stencils/_prefetch.py:
   - function: "*"
     reason: A prefetch is a hint to the cache. It reads nothing, even at an address that is not mapped.

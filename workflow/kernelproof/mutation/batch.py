@@ -126,7 +126,7 @@ class Arena(ExitStack):
             "scratch": scratch,
         }
         job.stop = lambda outcome: bool(outcome.faults) or len(outcome.results) == len(limits)
-        if ranks == 1 or not spec.launcher:  # a site's launcher may start its ranks on other hosts
+        if warm.can_start(ranks, spec.launcher):
             key = (spec.build.name, workers)
             if key not in self._programs:
                 self._programs[key] = self.enter_context(warm.server(spec, workers))

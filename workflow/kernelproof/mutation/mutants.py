@@ -100,7 +100,7 @@ def of_file(path: str) -> Iterator[tuple[Mutant, Site]]:
 def _statements(node: ast.AST, name: str, function: Any) -> Iterator[tuple[ast.stmt, str, Any]]:
     """Each statement, with the dotted name of its scope and the outermost function around it."""
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.expr) or _is_main_guard(child):
+        if isinstance(child, ast.expr) or _is_main_guard(child) or _is_type_alias(child):
             continue
         inner, outermost = name, function
         if isinstance(child, ast.FunctionDef | ast.ClassDef):
@@ -126,6 +126,14 @@ def _site(statement: Any, function: Any) -> Site:
 
 def _is_main_guard(node: ast.AST) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+
+
+def _is_type_alias(node: ast.AST) -> bool:
+    """A fault in one breaks the import, which would be a kill that no check has earned."""
+    match node:
+        case ast.Assign([ast.Name(name)], ast.Subscript() | ast.BinOp(op=ast.BitOr())) if not node.col_offset:
+            return name.lstrip("_")[:1].isupper() and not name.isupper()
+    return False
 
 
 def _span(node: Any) -> tuple[int, int, int, int]:

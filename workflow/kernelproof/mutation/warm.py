@@ -25,6 +25,11 @@ from kernelproof.errors import UsageError
 from kernelproof.spec import Spec
 
 
+def can_start(ranks: int, launcher: str | None) -> bool:
+    """Any launcher but gforker may put its ranks on other hosts."""
+    return ranks == 1 or launch.command("", [], ranks, launcher)[0].endswith("mpiexec.gforker")
+
+
 @contextlib.contextmanager
 def server(spec: Spec, workers: int) -> Iterator[list[str]]:
     """Gives the `program` of a Job with this build and so many workers."""
