@@ -54,4 +54,4 @@ def login():
             if cluster.stdout.readline() != b"ready\n":
                 logs = [log.read_text() for log in Path(scratch).glob("*.log")]
                 pytest.fail("\n".join(["Slurm did not start", *logs]))
-            yield Login(psutil.Process(cluster.pid).children()[0].pid, env)
+            yield Login(psutil.Process(cluster.pid).children()[0].pid, env | {"TMPDIR": scratch})
