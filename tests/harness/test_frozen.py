@@ -40,6 +40,10 @@ def test_a_copy_keeps_strides_overlaps_and_flags(tmp_path):
     assert stored.thaw()[0].tolist() == base.tolist()
 
 
+def test_an_integer_of_any_length(tmp_path):
+    assert through_a_file(-(2**20000), tmp_path).thaw() == -(2**20000)
+
+
 def test_a_damaged_file_is_not_loaded(tmp_path):
     through_a_file(np.ones(100), tmp_path)
     whole = (tmp_path / "value.bin").read_bytes()

@@ -99,6 +99,8 @@ class _Writer:
 
     def write(self, value: Any) -> Any:
         kind = type(value)
+        if kind is int and value.bit_length() > 1024:  # Python limits the length of a decimal integer
+            return ["hex", hex(value)]
         if kind in PLAIN:
             return value
         if kind in CONTAINERS.values():
@@ -159,6 +161,8 @@ class _Reader:
                 return np.fromiter(map(self.read, items), object, len(items)).reshape(shape)
             case ["complex", real, imaginary]:
                 return complex(real, imaginary)
+            case ["hex", text]:
+                return int(text, 16)
             case ["bytes", text]:
                 return bytes.fromhex(text)
             case ["scalar", dtype, text]:

@@ -41,6 +41,10 @@ def error_map(fractions: NDArray[np.float64]) -> str:
         extent = (-0.5, lengths[1] - 0.5, lengths[0] - 0.5, -0.5)
         norm = LogNorm(1 + 1e-9, shown.max())
         image = plot.imshow(shown, colours, norm, aspect="auto", extent=extent, interpolation="nearest")
+        worst = [
+            cuts[k] for cuts, k in zip(starts, np.unravel_index(shown.argmax(), shown.shape), strict=True)
+        ]
+        plot.plot(worst[1], worst[0], "o", color=BAD, fillstyle="none", markersize=14, clip_on=False)
         figure.colorbar(image, label="error / allowed", extend="min")
         plot.set(ylabel=f"index on axis {axes[0]}")
         plot.spines[:].set_visible(False)  # a frame would hide a fault on the boundary
@@ -51,14 +55,14 @@ def error_map(fractions: NDArray[np.float64]) -> str:
 def scaling(cells: pd.DataFrame) -> str:
     """Time against threads, with a line for each rank count. Hollow points had more threads than cores."""
     figure = Figure(figsize=(3.3, 2.3))
-    figure.subplots_adjust(left=0.2, right=0.97, bottom=0.2, top=0.95)
+    figure.subplots_adjust(left=0.26, right=0.97, bottom=0.2, top=0.95)
     plot = figure.subplots()
     for ranks, line in cells.groupby("ranks"):
         threads, ms = line["workers"] * ranks, line["median_s"] * 1e3
         colour = plot.plot(threads, ms, label=f"{ranks} rank{'s' * (ranks != 1)}")[0].get_color()
         faces = ["white" if crowded else colour for crowded in line["oversubscribed"]]
         plot.scatter(threads, ms, facecolors=faces, edgecolors=colour, zorder=3)
-    plot.set(xlabel="workers × ranks", ylabel="ms", ylim=(0, None))
+    plot.set(xlabel="workers × ranks", ylabel="ms", ylim=(0, 1.15e3 * cells["median_s"].max()))
     plot.locator_params(nbins=4)
     plot.locator_params(axis="x", integer=True)
     if cells["ranks"].nunique() <= 6:
