@@ -16,7 +16,7 @@ def main(record: Path, settings: dict[str, Any]) -> None:
     spec = Spec.load(record.parent)
     refused = (read_record(spec.references / "done.json") or {}).get("errors", {})
     failures = [f"{case}: no reference: {error}" for case, error in refused.items()]
-    cells, facts, digests = [], {}, dict[str, Any]()
+    cells, facts, digests = [], dict[str, Any](), dict[str, Any]()
     for ranks in [] if failures else settings["ranks"]:
         job = Job(spec, record.parent, "kernelproof.mutation.tracing:Trace", settings["workers"], ranks)
         job.options, job.stop = {"rivals": settings["rivals"]}, lambda outcome: bool(outcome.faults)

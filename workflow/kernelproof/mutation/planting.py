@@ -98,7 +98,7 @@ class Face(Task):
             self._uncompiled = ""  # numba tries other types after a callee has failed
             return result
 
-        Dispatcher.compile = compile_
+        Dispatcher.compile = compile_  # type: ignore[method-assign, assignment]
 
 
 def _import_in_place(mutant: Mutant | None, text: str) -> None:
@@ -136,7 +136,7 @@ def _keep_apart(mutant: Mutant | None, scratch: Path, cached: bool) -> None:
         is_harness = sources.is_harness(self._function.py_func.__code__.co_filename)
         shared = (cached or mutant is None) and not is_harness and not touches(self._function)
         for folder in [build, scratch] if shared else [scratch]:  # a miss is saved where it was last sought
-            compiler.Cache.folders = lambda folder=folder: (folder, harness)  # type: ignore[misc]
+            compiler.Cache.folders = lambda folder=folder: (folder, harness)
             if (found := load(self, signature, context)) is not None:
                 return found
         return None

@@ -45,9 +45,10 @@ class Tracer:
                 self.imported |= _within(dispatcher)
             else:
                 self.dispatchers.add(dispatcher)
-            return super(Dispatcher, dispatcher).__call__(*arguments, **keywords)
+            return plain_call(dispatcher, *arguments, **keywords)
 
-        Dispatcher.__call__ = call
+        plain_call: Any = Dispatcher.__call__
+        Dispatcher.__call__ = call  # type: ignore[method-assign]
         threading.settrace(self._enter)
         sys.settrace(self._enter)
         try:

@@ -106,7 +106,7 @@ def _keep(connection: socket.socket) -> None:
         os.environ.update(request["env"] | ({"PMI_FD": str(descriptors[0])} if descriptors else {}))
         worker.main(Path(request["scratch"]))
     os.close(alive)
-    if connection in select.select([connection, ended], [], [])[0]:
+    if connection.fileno() in select.select([connection.fileno(), ended], [], [])[0]:
         os.kill(child, signal.SIGTERM)
     connection.send(bytes([os.waitpid(child, 0)[1] != 0]))
 
