@@ -17,7 +17,7 @@ include: "workflow/rules/benchmark.smk"
 # It has no output, so it runs every time, and its failure costs no table.
 rule gate:
     input:
-        verdict=lambda wildcards: RUN.verdict(),
+        verdict=lambda wildcards: RUN.verdict,
         report=f"{RESULTS}/report.html",
     log:
         f"{RESULTS}/cache/gate.log",
@@ -29,4 +29,4 @@ rule gate:
     message:
         "gate"
     shell:
-        "{params.python} kernelproof.stages.gate {input.verdict:q} 2>&1 | tee {log:q}"
+        "{params.python} kernelproof.stages.gate {input.verdict:q} >{log:q} 2>&1"

@@ -1,4 +1,4 @@
-"""False alarms and caught faults of three tolerances. KERNELPROOF_CALIBRATION_SEEDS=200 gives the docs' table."""
+"""False alarms and caught faults of three tolerances. docs/tolerances.md has the table for 200 seeds."""
 
 import os
 import runpy

@@ -60,7 +60,7 @@ class Answer:
     precisions: list[np.dtype[Any]]  # of the float inputs, finest first
 
     def precision(self, name: str, actual: np.dtype[Any]) -> np.dtype[Any]:
-        """The finest precision of the inputs, unless the output is in a coarser one that the check itself uses."""
+        """The finest precision of the inputs, unless the output has a coarser one that the check uses."""
         ours, theirs = _real(actual), _real(self.outputs[name].value.dtype)
         coarser = ours.itemsize < self.precisions[0].itemsize
         return ours if coarser and ours in (*self.precisions, theirs) else self.precisions[0]
@@ -91,9 +91,7 @@ def build_inputs(case: Case, data: Data) -> dict[str, Any]:
     check = case.check
     inputs = check.builder(data, **case.params)
     if not (isinstance(inputs, Mapping) and all(isinstance(name, str) for name in inputs)):
-        raise check.mistake(
-            f'return a dict of keyword arguments, such as {{"x": x}}, not a {type(inputs).__name__}'
-        )
+        raise check.mistake(f'return a dict of arguments, such as {{"x": x}}, not a {type(inputs).__name__}')
     for name in set(check.outputs) - inputs.keys():
         raise check.mistake(f"in outputs=: {unknown('argument', name, inputs)}")
     if check.reference is not None:
@@ -102,7 +100,7 @@ def build_inputs(case: Case, data: Data) -> dict[str, Any]:
 
 
 def require_arguments(check: Check, side: str, arguments: Mapping[str, Any]) -> None:
-    """The kernel or reference (`side`) must take these keywords. A TypeError here must not pass for `raises=`."""
+    """The kernel or reference (`side`) must take these keywords, lest a TypeError meet `raises=`."""
     function = getattr(check, side)
     try:
         signature = inspect.signature(getattr(function, "py_func", function))
@@ -111,10 +109,9 @@ def require_arguments(check: Check, side: str, arguments: Mapping[str, Any]) -> 
     try:
         signature.bind(**arguments)
     except TypeError as error:
-        raise check.mistake(
-            f"the {side} takes ({', '.join(signature.parameters)}) but gets ({', '.join(arguments)}): {error}. "
-            "Make the names agree"
-        ) from None
+        takes, gets = ", ".join(signature.parameters), ", ".join(arguments)
+        message = f"the {side} takes ({takes}) but gets ({gets}): {error}. Make the names agree"
+        raise check.mistake(message) from None
 
 
 def solve(case: Case, inputs: frozen.Frozen, before_call: Callable[[], None] = lambda: None) -> Answer:

@@ -57,13 +57,13 @@ class Comparison:
 class Tally(NamedTuple):
     fraction: float = 0.0
     error: float = 0.0
-    index: int = 0
+    position: int = 0
     largest_error: float = 0.0
     failures: int = 0
     nans: int = 0
 
     def join(self, later: "Tally", offset: int = 0) -> "Tally":
-        worst = later._replace(index=later.index + offset) if later[:2] > self[:2] else self
+        worst = later._replace(position=later.position + offset) if later[:2] > self[:2] else self
         largest = max(self.largest_error, later.largest_error)
         return Tally(*worst[:3], largest, self.failures + later.failures, self.nans + later.nans)
 
@@ -106,7 +106,7 @@ def unscale(leaf: Any) -> tuple[NDArray[Any], NDArray[np.float64] | None]:
 
 
 def growth(terms: Any) -> Any:
-    """How much more a sum of so many terms may be off than a short one. Rounding errors add like a random walk."""
+    """How much more a sum of so many terms may be off than a short one, as errors walk at random."""
     return np.where(np.asarray(terms) >= 256, np.sqrt(terms) / 4, 1.0)
 
 
@@ -125,10 +125,11 @@ def compare(actual: NDArray[Any], expected: NDArray[Any], allowance: Allowance) 
     tally = _floats(actual, expected, allowance) if floats else _discrete(actual, expected)
     message = ""
     if tally.failures:
-        index = tuple(map(int, np.unravel_index(tally.index, actual.shape)))
+        index = tuple(map(int, np.unravel_index(tally.position, actual.shape)))
         allowed = allowance.at(expected, index) if floats else 0
         message = (
-            f"element {list(index)}: actual {_show(actual.item(index))}, expected {_show(expected.item(index))}, "
+            f"element {list(index)}: actual {_show(actual.item(index))}, "
+            f"expected {_show(expected.item(index))}, "
             f"error {tally.error:.3g}, allowed {allowed:.3g}; {tally.failures} of {actual.size} values differ"
         )
     return Comparison(actual.size, tally.largest_error, tally.fraction, tally.nans, message)

@@ -75,8 +75,8 @@ class Cache(caching.NullCache):
 def install(folders: Callable[[], tuple[Path, Path]] | None) -> None:
     """Cache every local numba function, and every other that asks for it."""
     Cache.folders = folders
-    dispatcher.Dispatcher.__init__ = _init
-    dispatcher.Dispatcher.enable_caching = _enable_caching
+    dispatcher.Dispatcher.__init__ = _init  # type: ignore[method-assign]
+    dispatcher.Dispatcher.enable_caching = _enable_caching  # type: ignore[method-assign]
     # Symbols carry this counter. Code from two processes must not clash when a third loads both.
     bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
     for module in list(sys.modules.values()):  # those that came first, such as the comparator

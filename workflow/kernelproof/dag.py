@@ -1,5 +1,6 @@
 """What the rules ask of the harness: the config, and the files that make up this run."""
 
+import atexit
 import json
 import os
 import shlex
@@ -30,7 +31,7 @@ class Run:
         # Inside another workflow, config/config.yaml is that workflow's own.
         is_module = workflow.modifier.skip_configfile
         only_looking = {"-n", "--dry-run", "--dryrun", "--lint"} & set(sys.argv)
-        with self._refusing(retire=workflow.is_main_process and not only_looking):
+        with self.refusing(retire=workflow.is_main_process and not only_looking):
             file, given = (None, ()) if is_module else (configuration.FILE, workflow.configfiles)
             self.config = configuration.load(overrides, file, given)
         self.results = os.path.normpath(self.config["results_dir"])
@@ -51,17 +52,15 @@ class Run:
         """The cells of the config, with their specs saved. Records that cannot be trusted are gone."""
         results, dry = Path(self.results), self._workflow.dryrun
         if not dry:
-            with self._refusing(retire=False):
+            with self.refusing(retire=False):
                 if upkeep.lock(results):
                     self._workflow.persistence.cleanup_locks()
-                    Path(self._workflow.persistence.path, "locks").mkdir(
-                        exist_ok=True
-                    )  # it took the folder too
+                    Path(self._workflow.persistence.path, "locks").mkdir(exist_ok=True)  # that removed it
         # Every output is written whole or not at all, so a job that was cut short simply runs again.
         self._workflow.dag_settings.force_incomplete = True
-        with self._refusing(retire=False):
+        with self.refusing(retire=False):
             failed = upkeep.last_failures(results) if self.config["only_failed"] else None
-        with self._refusing(retire=not dry):
+        with self.refusing(retire=not dry):
             plan = planning.make(self.config, failed)
             for spec in plan.specs:
                 spec.save(spec.folder)
@@ -82,7 +81,7 @@ class Run:
         results, baseline = Path(self.results), self.config["baseline"]
         key = fingerprint(content, version("kernelproof"), baseline and sources.stamp(baseline))
         path = results / "cache" / f"manifest-{key}.json"
-        with self._refusing(retire=False):
+        with self.refusing(retire=False):
             if not self._workflow.dryrun and not (
                 self._all_cells_stand and upkeep.tables_match(results, key)
             ):
@@ -96,8 +95,14 @@ class Run:
             write_text(path, json.dumps(content | {"key": key}))
         return str(path)
 
+    @cached_property
     def verdict(self) -> str:
+        """The gate's input. What the gate says of it is shown last, after Snakemake's own closing lines."""
         _ = self.manifest
+        said = Path(self.results, "cache", "gate.log").absolute()
+        if not self._workflow.dryrun:
+            said.unlink(missing_ok=True)
+            atexit.register(lambda: said.exists() and print(said.read_text(), end="", flush=True))
         return str(upkeep.verdict_file(Path(self.results)))
 
     def cells(self) -> list[str]:
@@ -123,7 +128,7 @@ class Run:
         return {}
 
     @contextmanager
-    def _refusing(self, retire: bool) -> Iterator[None]:
+    def refusing(self, retire: bool) -> Iterator[None]:
         """End on a user's mistake with one message. Snakemake would wrap an exception in a traceback."""
         try:
             yield

@@ -72,12 +72,13 @@ class Data:
         return np.where(self.random_mask(*dims, extend=extend), 1, -1).astype(dtype)
 
     def edge_values(self, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-        """The values where arithmetic goes wrong: 16 for a float type, the ends of the range for an integer."""
-        if np.dtype(dtype).kind in "iu":
-            whole = np.iinfo(np.dtype(dtype))
+        """Where arithmetic goes wrong: 16 values of a float type, or the ends of an integer's range."""
+        kind: np.dtype[Any] = np.dtype(dtype)
+        if kind.kind in "iu":
+            whole = np.iinfo(kind)
             values = {whole.min, whole.min + 1, max(whole.min, -1), 0, 1, whole.max - 1, whole.max}
             return np.array(sorted(values), dtype)
-        real = np.finfo(np.dtype(dtype))
+        real = np.finfo(kind)
         sizes = [0, real.smallest_subnormal, real.smallest_normal, 1, real.max, np.inf]
         return np.array(
             [*sizes, *(-float(size) for size in sizes), real.eps, 1 + real.eps, 1 / 3, np.nan], dtype

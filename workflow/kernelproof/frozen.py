@@ -19,11 +19,10 @@ from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from numpy.typing import NDArray
 
 from kernelproof.files import unseal, write_sealed
-from kernelproof.trees import leaves
+from kernelproof.trees import PLAIN, leaves
 
 ALIGNMENT = 64
 CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
-PLAIN = (type(None), bool, int, float, str)
 
 
 @dataclass
@@ -104,7 +103,8 @@ class _Writer:
         if kind in PLAIN:
             return value
         if kind in CONTAINERS.values():
-            return [kind.__name__, [self.write(item) for item in value]]
+            items = [self.write(item) for item in value]
+            return [kind.__name__, items, list not in map(type, items)]
         if kind is dict:
             return ["dict", [[self.write(key), self.write(item)] for key, item in value.items()]]
         if kind is complex:
@@ -120,7 +120,7 @@ class _Writer:
             return ["scalar", value.dtype.str, value.tobytes().hex()]
         if isinstance(value, np.dtype):
             return ["dtype", dtype_to_descr(value)]
-        if isinstance(value, type) and np.sctypeDict.get(value.__name__) is value:
+        if isinstance(value, type) and value in np.sctypeDict.values():
             return ["type", value.__name__]
         self.objects.append(value)
         return ["object", len(self.objects) - 1]
@@ -144,8 +144,8 @@ class _Reader:
 
     def read(self, node: Any) -> Any:
         match node:
-            case [kind, items] if kind in CONTAINERS:
-                return CONTAINERS[kind](self.read(item) if type(item) is list else item for item in items)
+            case [kind, items, plain] if kind in CONTAINERS:
+                return CONTAINERS[kind](items if plain else map(self.read, items))
             case ["dict", pairs]:
                 return {self.read(key): self.read(item) for key, item in pairs}
             case ["array", descr, shape, place, strides, writeable]:

@@ -11,7 +11,7 @@ from kernelproof.compare import Allowance, Comparison, compare
 from kernelproof.declare import Case
 from kernelproof.errors import describe
 from kernelproof.rows import ERROR, FAIL, PASS, Row
-from kernelproof.trees import children, leaves
+from kernelproof.trees import children, is_plain_list, leaves
 from kernelproof.values import digest, to_host
 
 
@@ -30,7 +30,8 @@ def judge_outputs(case: Case, answer: Answer, outputs: dict[str, Any], partial: 
         sides = [("kernel", extra), ("reference", lacking)]
         only = ", and ".join(f"only the {side} gives {sorted(names)[:10]}" for side, names in sides if names)
         mistake = case.check.mistake(
-            f"{only}. Return the same tuple or dict from both, and write each of outputs= in place or return it by name"
+            f"{only}. Return the same tuple or dict from both, "
+            "and write each of outputs= in place or return it by name"
         )
         return [row(case, "", ERROR, str(mistake))]
     return [_judge_output(case, answer, name, outputs[name]) for name in answer.outputs if name in outputs]
@@ -49,7 +50,7 @@ def judge_exception(case: Case, error: BaseException | None) -> Row:
     # numba's typing errors are TypeErrors, but a kernel that does not compile has refused nothing.
     uncompiled = type(error).__module__.startswith("numba.") and type(error) not in kinds
     if isinstance(error, kinds) and re.search(check.match, str(error)) and not uncompiled:
-        measured = {"values": 1, "informative": 1, "max_abs_error": 0.0, "max_fraction": 0.0}
+        measured: dict[str, Any] = {"values": 1, "informative": 1, "max_abs_error": 0.0, "max_fraction": 0.0}
         return row(case, "raises", PASS, tolerance=f"raises {wanted}", **measured)
     happened = "raised nothing" if error is None else f"raised {describe(error)}"
     return row(
@@ -75,6 +76,8 @@ def judge_arguments(case: Case, answer: Answer, after: dict[str, Any]) -> Iterat
 
 
 def _change(before: Any, after: Any, buffers: list[Any], depth: int = 0) -> str:
+    if is_plain_list(before) and is_plain_list(after) and before == after:
+        return ""
     old, new = children(before), children(after)
     if old is not None and new is not None:
         # An object may gain attributes, such as a cached property.

@@ -10,6 +10,7 @@ from pathlib import Path
 from kernelproof.builds import RESERVED, Build
 
 BIN = Path(sys.executable).parent
+GFORKER = BIN / "mpiexec.gforker"  # MPICH's usual launcher listens on every interface, and this one on none
 THREAD_COUNTS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 # Without these, the MPI library listens on every network interface, even in a single process.
@@ -100,9 +101,7 @@ def _spans_hosts() -> bool:
 def _default_launcher(ranks: int) -> list[str]:
     if _spans_hosts() and ranks <= int(allocation().get("SLURM_NTASKS", 0)):
         return ["srun", "--mpi=pmi2"]
-    # MPICH's usual launcher listens on every interface, and this one on none.
-    gforker = BIN / "mpiexec.gforker"
-    return [str(gforker) if gforker.exists() else "mpiexec"]
+    return [str(GFORKER) if GFORKER.exists() else "mpiexec"]
 
 
 def _inside_slurm(program: str, *options: str) -> list[str]:

@@ -168,7 +168,8 @@ def _coverage(
         return ", ".join(map(str, dict.fromkeys(values)))
 
     text = (
-        f"{checks} of the {total} checks in {listed(ran)}; builds {listed(cell.spec.build.name for cell in cells)}; "
+        f"{checks} of the {total} checks in {listed(ran)}; "
+        f"builds {listed(cell.spec.build.name for cell in cells)}; "
         f"workers {listed(cell.workers for cell in cells)}; ranks {listed(cell.ranks for cell in cells)}; "
         f"seed {config['seed']}."
     )

@@ -1,4 +1,4 @@
-"""What a run was made with: versions, commit, CPUs and builds. It becomes `run.json` and the log's headers."""
+"""What a run was made with: versions, commit, CPUs and builds, for `run.json` and the log."""
 
 import contextlib
 import subprocess

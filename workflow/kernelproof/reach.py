@@ -19,6 +19,7 @@ from kernelproof import sources
 from kernelproof.values import digest
 
 CONSTANTS = (type(None), bool, int, float, complex, str, bytes, np.generic, np.dtype)
+COMPILER_TYPES = ("numba.core.types.", "llvmlite.")
 
 
 class Reach:
@@ -92,6 +93,8 @@ class Reach:
             return [value.py_func, value.targetoptions, repr(value.locals)]
         if callable(value) and hasattr(value, "__wrapped__"):
             return [value.__wrapped__]
+        if type(value).__module__.startswith(COMPILER_TYPES) and not hasattr(value, "jit_methods"):
+            return [repr(value)]  # their attributes change as numba works
         if hasattr(value, "__dict__") and not isinstance(value, np.ufunc):
             return [type(value), vars(value)]
         slots = getattr(type(value), "__slots__", ())
@@ -159,7 +162,7 @@ def _closure(function: FunctionType) -> dict[str, Any]:
 
 @cache
 def _names(code: CodeType) -> tuple[list[str], list[str], list[str]]:
-    """The global variables that code loads, all its attribute names and strings, and the modules it imports."""
+    """The globals that code loads, all its attribute names and strings, and the modules it imports."""
     variables, imports = set(), set()
     words = {*code.co_names, *(constant for constant in code.co_consts if isinstance(constant, str))}
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]

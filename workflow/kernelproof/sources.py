@@ -86,7 +86,7 @@ def used() -> dict[str, str]:
 def watch(folder: Path, ignored: Path) -> None:
     """From now on import local modules from their source, and note the libraries and data files opened."""
     if not _watched_folders:
-        SourceFileLoader.get_code = _get_code  # type: ignore[method-assign]
+        SourceFileLoader.get_code = _get_code  # type: ignore[method-assign, assignment]
         sys.addaudithook(_audit)
     _watched_folders.append(f"{folder}{os.sep}")
     _ignored_folders.append(f"{ignored.absolute()}{os.sep}")

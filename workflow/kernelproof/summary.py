@@ -13,6 +13,10 @@ from kernelproof.tables import printable
 SHOWN = 10  # failing checks on the terminal
 LISTED = 100  # in summary.md
 WIDEST = 12  # columns of the matrix, beyond which it is summed up per suite and build
+LOG_LINE = (
+    "REFERENCE {} {}/{}[{}] {} build={} workers={} ranks={} "
+    "values={} max_abs_error={:.3e} max_fraction={:.3g}"
+)
 
 
 def status(counts: Mapping[Any, Any]) -> str:
@@ -24,8 +28,7 @@ def log_lines(escaped: pd.DataFrame) -> Iterator[str]:
     names = ["status", "suite", "check", "case", "output", "build", "workers", "ranks"]
     names += ["values", "max_abs_error", "max_fraction", "message", "replay"]
     for row in zip(*(escaped[name].tolist() for name in names), strict=True):
-        line = "REFERENCE {} {}/{}[{}] {} build={} workers={} ranks={} values={} max_abs_error={:.3e} max_fraction={:.3g}"
-        yield " ".join(filter(None, [line.format(*row), *row[-2:]])) + "\n"
+        yield " ".join(filter(None, [LOG_LINE.format(*row), *row[-2:]])) + "\n"
 
 
 class Verdict:
@@ -74,14 +77,14 @@ class Verdict:
 
     def markdown(self) -> str:
         lines = [f"# {self.status}", "", self.headline(), ""]
-        lines += [line for note in self._notes() for line in (_markdown(note), "")]
+        lines += [line for note in self._notes() for line in (as_markdown(note), "")]
         if self._examples:
             lines += ["## Failures", ""]
         for title, row in self._failures(LISTED):
             details = [*row.message.splitlines(), row.replay]
-            lines += [f"**{_markdown(title)}**", "", *(f"    {_plain(line)}" for line in details), ""]
+            lines += [f"**{as_markdown(title)}**", "", *(f"    {_plain(line)}" for line in details), ""]
         head, *body = self._matrix()
-        rows = [map(_markdown, head), ["---"] * len(head), *(map(_markdown, row) for row in body)]
+        rows = [map(as_markdown, head), ["---"] * len(head), *(map(as_markdown, row) for row in body)]
         return "\n".join([*lines, "## Matrix", "", *(f"| {' | '.join(row)} |" for row in rows), ""])
 
     @property
@@ -135,6 +138,6 @@ def _plain(line: str) -> str:
     return "".join(character if character.isprintable() else printable(character) for character in line)
 
 
-def _markdown(text: str) -> str:
+def as_markdown(text: str) -> str:
     escaped = re.sub(r"([\\`*\[\]|~$]|(?<!\w)_|_(?!\w))", r"\\\1", printable(text))
     return escaped.replace("&", "&amp;").replace("<", "&lt;")

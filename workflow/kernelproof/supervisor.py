@@ -20,7 +20,7 @@ from kernelproof.journal import Reader
 from kernelproof.spec import Spec
 from kernelproof.worker import LOADING_S
 
-POLL_S = 0.1
+POLL_S = 0.05
 SILENCE = 20  # time-outs without a word, after which the workers' own watchdogs are taken to have failed
 
 
@@ -45,10 +45,7 @@ class Job:
     ranks: int = 1
     options: dict[str, Any] = field(default_factory=dict)
     stop: Callable[[Outcome], bool] = lambda outcome: False
-    program: Sequence[str] = (
-        "kernelproof.worker",
-    )  # the module that each rank runs, and its first arguments
-    patience: float = 5  # seconds for the launcher to end its ranks, before it is killed
+    program: Sequence[str] = ("kernelproof.worker",)  # the module that a rank runs, and its arguments
 
     def run(self, cases: list[str]) -> Outcome:
         outcome = Outcome()
@@ -71,6 +68,7 @@ class Job:
         module, *arguments = self.program
         command = launch.command(module, [*arguments, str(scratch)], self.ranks, spec.launcher)
         readers: dict[Path, Reader] = {}
+        ending: str | None
         try:
             process = subprocess.Popen(
                 command,
@@ -86,7 +84,7 @@ class Job:
             try:
                 ending = self._follow(process, scratch, readers, outcome)
             finally:
-                _end(process, self.patience)
+                _end(process)
             _read(scratch, readers, outcome)
         ranks = sorted(readers.values(), key=lambda reader: reader.said.get("rank", 0))
         sys.stdout.buffer.writelines(reader.printed() for reader in ranks)
@@ -97,7 +95,7 @@ class Job:
     def _follow(
         self, process: Any, scratch: Path, readers: dict[Path, Reader], outcome: Outcome
     ) -> str | None:
-        """Wait for the end. Returns what to say if no rank explains it, or None if the job was told to stop."""
+        """Wait for the end. Returns what to say if no rank explains it, or None after a stop."""
         heard, limit = time.monotonic(), self.spec.timeout + LOADING_S
         while True:
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -106,8 +104,15 @@ class Job:
                 heard = time.monotonic()
                 if self.stop(outcome):
                     return None
+            if (
+                _lingers(process)
+                and sum("finished" in reader.said for reader in readers.values()) == self.ranks
+            ):
+                return ""
             silent = time.monotonic() - heard
-            if silent > POLL_S and any(reader.said.keys() & {"fault", "exit"} for reader in readers.values()):
+            if silent > 2 * POLL_S and any(
+                reader.said.keys() & {"fault", "exit"} for reader in readers.values()
+            ):
                 return ""  # not every launcher ends the other ranks
             if silent > limit * (SILENCE if len(readers) == self.ranks else 1):
                 return f"timed out: no word from the ranks for {silent:.0f} s"
@@ -158,11 +163,16 @@ def _read(scratch: Path, readers: dict[Path, Reader], outcome: Outcome) -> bool:
     return news
 
 
-def _end(process: subprocess.Popen[bytes], patience: float) -> None:
-    """A launcher passes SIGTERM on to its ranks, and each rank dies with its parent."""
+def _lingers(process: Any) -> bool:
+    """gforker sleeps for seconds before it exits. It need not, as its ranks die with their parent."""
+    return Path(process.args[0]).name == launch.GFORKER.name
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """A launcher passes SIGTERM on to its ranks."""
     process.terminate()
     try:
-        process.wait(patience)
+        process.wait(0 if _lingers(process) else 5)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()

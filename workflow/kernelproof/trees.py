@@ -11,12 +11,17 @@ import numpy as np
 from kernelproof.errors import UsageError
 from kernelproof.values import MAX_DEPTH
 
-ATOMS = frozenset({int, float, complex, bool, str, bytes, type(None), np.ndarray})
+PLAIN = frozenset({type(None), bool, int, float, str})
+
+
+def is_plain_list(value: Any) -> bool:
+    """Whether this is a list of what JSON holds. A long one is worth taking whole."""
+    return type(value) is list and set(map(type, value)) <= PLAIN
 
 
 def children(value: Any) -> dict[Any, Any] | None:
     """What a container or plain object holds, or None for a leaf."""
-    if type(value) in ATOMS:
+    if type(value) in PLAIN or type(value) is np.ndarray:
         return None
     if isinstance(value, dict):
         return value

@@ -70,7 +70,7 @@ def tables_match(results: Path, key: str) -> bool:
 
 
 def discard_untrusted(plan: Plan) -> bool:
-    """Remove the records that are damaged, or that a crash or a stop cut short. Tells whether all cells stand."""
+    """Remove the records that are damaged, or were cut short. Tells whether all cells stand."""
     for folder in {spec.references for spec in plan.specs}:
         head = read_record(folder / "done.json")
         sizes = {path.name: path.stat().st_size for path in folder.glob("[!.]*.bin")}

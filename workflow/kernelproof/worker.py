@@ -1,6 +1,7 @@
-"""One rank of a job. It takes cases in turn, and journals each before and after, so that a crash has a name."""
+"""One rank of a job. It journals each case before and after, so that a crash has a name."""
 
 import faulthandler
+import gc
 import json
 import os
 import pkgutil
@@ -65,8 +66,11 @@ def _work(spec: Spec, order: dict[str, Any], journal: Writer, watchdog: Watchdog
                 "separate worlds. Set `launcher` and `mpi_library` to the same MPI"
             )
     journal.write(rank=rank)
+    gc.disable()  # importing makes many objects and no garbage
     task = pkgutil.resolve_name(order["task"])(spec, order, watchdog.restart)
     journal.write(facts=task.facts())
+    gc.freeze()
+    gc.enable()
     for position, case_id in enumerate(order["cases"]):
         watchdog.restart()
         journal.write(started=position)

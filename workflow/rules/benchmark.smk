@@ -4,11 +4,6 @@ BENCHMARKS = Cells(RUN.config, config)
 TIMED_CELL = f"{RESULTS}/cache/benchmarks/{{cell}}"
 
 
-def timed_cells(wildcards):
-    with RUN._refusing(retire=False):
-        return expand(f"{TIMED_CELL}.tsv", cell=BENCHMARKS.names())
-
-
 rule benchmark:
     input:
         timed_cells,

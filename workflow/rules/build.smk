@@ -3,6 +3,7 @@ rule build:
         f"{BUILD}/build.json",
     log:
         f"{BUILD}/build.log",
+    priority: 1
     conda:
         "../../envs/conda.yaml"
     resources:

@@ -26,3 +26,8 @@ def reference_of(wildcards):
 def cell_threads(wildcards):
     """What a cell reserves. Snakemake caps this at --cores, so the harness takes the count from the path."""
     return int(wildcards.workers) * int(wildcards.ranks)
+
+
+def timed_cells(wildcards):
+    with RUN.refusing(retire=False):
+        return expand(f"{TIMED_CELL}.tsv", cell=BENCHMARKS.names())

@@ -3,6 +3,7 @@ rule reference:
         f"{SUITE}/references/{{key}}/done.json",
     log:
         f"{SUITE}/references/{{key}}/reference.log",
+    priority: 1
     conda:
         "../../envs/conda.yaml"
     resources:

@@ -130,7 +130,7 @@ class Arena(ExitStack):
             key = (spec.build.name, workers)
             if key not in self._programs:
                 self._programs[key] = self.enter_context(warm.server(spec, workers))
-            job.program, job.patience = self._programs[key], 0.05  # gforker would sleep for seconds
+            job.program = self._programs[key]
         return job.run(list(limits))
 
 

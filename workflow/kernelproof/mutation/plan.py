@@ -80,7 +80,7 @@ class Mutation:
     def _folder(self) -> Path:
         """Holds all that the jobs need to know. Records that cannot be trusted are gone."""
         _ = self._run.plan
-        with self._run._refusing(retire=False):
+        with self._run.refusing(retire=False):
             for path in self.lists():
                 equivalents.load(Path(path))
             settings = {key: self.settings[key] for key in ("sample", "seed", "batch", "files", "tolerances")}

@@ -64,7 +64,7 @@ class Cell:
 
 
 class Merger:
-    """Takes cells in the plan's order, in which the first of a suite and build has the fewest ranks and workers."""
+    """Takes cells in the plan's order: for each suite and build, the fewest ranks and workers first."""
 
     def __init__(self, command: str) -> None:
         self._command = command

@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from kernelproof import config as configuration
 from kernelproof import plan as planning
 from kernelproof.dag import Run
 from kernelproof.errors import UsageError
@@ -24,14 +23,14 @@ class Study:
     @cached_property
     def sweeps(self) -> list[str]:
         """The records that make up this study. Each one's folder holds all that its job needs to know."""
-        with self._run._refusing(retire=False):
+        with self._run.refusing(retire=False):
             config: dict[str, Any] = self._run.config | {"ranks": [1], "workers": [1]}
             config["per_suite"] = {
                 name: matrix | {"ranks": [1]} for name, matrix in config["per_suite"].items()
             }
             if not config["suite_paths"]:
                 config["suites"] = config["suites"] or ["stencils"]
-            settings = _settings(config["study"])
+            settings = _checked(config["study"])
             specs = [_without(spec, settings["exclude"]) for spec in planning.make(config).specs]
             folders = [_saved(spec, settings) for spec in specs if spec.cases]
             if not folders:
@@ -46,9 +45,7 @@ class Study:
         return [self._run.path(record) for record in records]
 
 
-def _settings(given: dict[str, Any]) -> dict[str, Any]:
-    rules = configuration.schema()["properties"]["study"]["properties"]
-    settings = {key: rule["default"] for key, rule in rules.items()} | given
+def _checked(settings: dict[str, Any]) -> dict[str, Any]:
     for low, high in settings["ranges"]:
         if not low < high:
             raise UsageError(f"config: study: ranges: [{low}, {high}] must be [low, high], with low first")

@@ -9,7 +9,7 @@ import pandas as pd
 from kernelproof import tables as tsv
 from kernelproof.files import read_record, write_text
 from kernelproof.study import plots, tables
-from kernelproof.summary import _markdown
+from kernelproof.summary import as_markdown
 
 LEGEND = """\
 A run is one operator on one seed's inputs. A false alarm is a run that the tolerance fails, with the kernel
@@ -41,7 +41,7 @@ def page(runs: pd.DataFrame, table: pd.DataFrame, figures: str) -> str:
     scope = f"{measured.seeds.max()} seeds; builds {', '.join(measured.build.unique())}."
     parts = ["# Tolerance study", scope, LEGEND]
     if len(suspects := measured[(measured.tolerance == "auto") & (measured.false_alarms > 0)]):
-        names = _markdown(", ".join(suspects.operator.unique()))
+        names = as_markdown(", ".join(suspects.operator.unique()))
         parts.append(f"**`auto` failed {names}.** The study takes kernels to be right; these may not be.")
     parts += ["## Tolerances", _table(tables.by_tolerance(measured))]
     parts += [f"![False alarms and faults caught]({figures}/tolerances.png)"]
@@ -65,7 +65,7 @@ def _runs(record: Path) -> list[dict[str, Any]]:
 def _table(frame: pd.DataFrame) -> str:
     """Markdown whose columns line up on a terminal too."""
     head = [str(name).replace("_", " ") for name in frame]
-    body = [[_markdown(str(cell)) for cell in row] for row in frame.itertuples(index=False)]
+    body = [[as_markdown(str(cell)) for cell in row] for row in frame.itertuples(index=False)]
     widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
     rows = [head, ["-" * width for width in widths], *body]
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
