@@ -43,7 +43,6 @@ def _guard(child: int, journal: Writer, limit_mb: float, watched: set[signal.Sig
         else:
             status = os.waitstatus_to_exitcode(ended[1])
             if status == FINISHED:
-                journal.write(finished=True)
                 code = 0
             else:
                 journal.write(exit=status)

@@ -44,6 +44,8 @@ def main(scratch: Path) -> None:
     code = 1
     try:
         _work(spec, order, journal, watchdog)
+        sys.stdout.flush()
+        journal.write(finished=True)
         if "mpi4py.MPI" in sys.modules:
             sys.modules["mpi4py.MPI"].Finalize()
         code = guard.FINISHED
