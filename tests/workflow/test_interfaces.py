@@ -85,6 +85,22 @@ def test_pytest_collects_suites_and_never_uses_stale_code(project):
     assert "2 failed, 2 passed" in output and "actual 3, expected 2" in output
 
 
+def test_checks_and_ordinary_tests_share_a_file(project):
+    project.write("my_kernels.py", "def double(x): return 2 * x")
+    project.suite(
+        "test_mixed",
+        """
+        from my_kernels import double
+        def test_plain(): assert_close(double(1.0), 2.0)
+        @check(kernel=double, reference=lambda x: x + x, params={"t": ["f8", "f4"]},
+               tolerance=Tolerance(rtol=1e-3))
+        def test_loose(data, t): return {"x": data.random_field(3, dtype=t)}
+        """,
+    )
+    output = project.call([BIN / "pytest"]).stdout
+    assert "1 failed, 2 passed" in output and "looser than rtol=1e-07" in output
+
+
 @pytest.mark.parametrize(
     ("fault", "code", "said"), [("pass", 0, "3 passed"), ("1 / (comm.rank - 1)", 1, "ZeroDivisionError")]
 )

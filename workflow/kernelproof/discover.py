@@ -1,5 +1,6 @@
 """Finds suites on disk, and the workflow's own files."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -16,10 +17,17 @@ _MENTIONS_CHECKS = re.compile(rb"\bkernelproof\b|^\s*@[\w.]*check\b", re.MULTILI
 
 
 def is_suite(path: Path) -> bool:
-    """Whether a file may declare checks."""
-    return path.suffix == ".py" and (
-        path.name == FOLDER_ENTRY or bool(_MENTIONS_CHECKS.search(path.read_bytes()))
-    )
+    """Whether a file may declare checks. A test module must surely do so, with `@check` at its top level."""
+    if path.suffix != ".py" or not (path.name == FOLDER_ENTRY or _MENTIONS_CHECKS.search(path.read_bytes())):
+        return False
+    if not re.fullmatch("test_.*|.*_test|conftest", path.stem):
+        return True
+    try:
+        body = ast.parse(path.read_bytes()).body
+    except SyntaxError:
+        return True  # importing it will say what is wrong
+    decorators = [decorator for node in body for decorator in getattr(node, "decorator_list", [])]
+    return any(re.match(r"(\w+\.)?check\(", ast.unparse(decorator)) for decorator in decorators)
 
 
 def find_suites(paths: list[Path]) -> dict[str, Path]:
@@ -45,5 +53,4 @@ def _files(path: Path) -> list[Path]:
         return [path] if path.suffix == ".py" else []
     if (path / FOLDER_ENTRY).is_file():
         return [path / FOLDER_ENTRY]
-    loose = [file for file in path.glob("[!._]*.py") if not file.name.startswith(("test_", "conftest"))]
-    return sorted([*filter(is_suite, loose), *path.glob(f"[!.]*/{FOLDER_ENTRY}")])
+    return sorted([*filter(is_suite, path.glob("[!.]*.py")), *path.glob(f"[!.]*/{FOLDER_ENTRY}")])

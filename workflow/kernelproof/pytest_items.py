@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numba
@@ -22,13 +23,21 @@ KEPT_CACHES = 30
 
 
 class SuiteModule(pytest.Module):
-    def collect(self) -> Iterator["CaseItem"]:
-        root = _take_over_numba(self.config)
+    def _getobj(self) -> ModuleType:
         try:
-            loaded = suite.load(self.path, root)
+            self._suite = suite.load(self.path, _take_over_numba(self.config))
         except UsageError as error:
             raise self.CollectError(str(error)) from None
-        for check in loaded.checks:
+        return self._suite.module
+
+    def istestfunction(self, obj: object, name: str) -> bool:
+        return all(obj is not check.builder for check in self._suite.checks) and super().istestfunction(
+            obj, name
+        )
+
+    def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
+        yield from super().collect()  # the ordinary tests beside the checks
+        for check in self._suite.checks:
             rows: dict[str, list[Row]] = {}
             for case in check.cases:
                 yield CaseItem.from_parent(self, name=case.id, case=case, rows=rows)
@@ -60,8 +69,10 @@ class CaseItem(pytest.Item):
         except UsageError as error:
             pytest.fail(f"ERROR {describe(error)}", pytrace=False)
         if len(self.rows) == len(case.check.cases):
+            passed = [row for rows in self.rows.values() for row in rows if row.status == PASS]
             settle(row for rows in self.rows.values() for row in rows)
-        if problems := [f"{row.status} {row.message}" for row in rows if row.status != PASS]:
+            rows = rows + passed  # this case answers for what that refused
+        if problems := sorted({f"{row.status} {row.message}" for row in rows if row.status != PASS}):
             pytest.fail("\n".join(problems[:10]), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -15,8 +15,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_pycollect_makemodule(module_path: Path, parent: Any) -> Any:
-    """A suite that is named on the command line. A `test_*.py` stays an ordinary test module."""
-    if module_path.name.startswith("test_") or not is_suite(module_path):
+    """A suite that is named on the command line, or that has the name of a test module."""
+    if not is_suite(module_path):
         return None
     from kernelproof.pytest_items import SuiteModule
 

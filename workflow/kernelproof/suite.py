@@ -17,7 +17,7 @@ _active: list[Path] = []
 
 @dataclass
 class Suite:
-    file: Path
+    module: ModuleType
     checks: list[Check]
     builds: list[str]  # its `BUILDS`, which hold unless the config names others
 
@@ -31,6 +31,8 @@ def load(file: Path, results: Path = Path("results")) -> Suite:
     file = file.absolute()
     sources.watch(file.parent, results)
     activate(file.parent)
+    if str(Path.cwd()) not in sys.path[1:]:
+        sys.path.append(str(Path.cwd()))  # where a project keeps its kernels
     # Under its own name, a suite called `json` or `random` would shadow Python's module.
     spec = importlib.util.spec_from_file_location(f"kernelproof_suite_{file.stem}", file)
     assert spec is not None and spec.loader is not None
@@ -43,7 +45,7 @@ def load(file: Path, results: Path = Path("results")) -> Suite:
     except (Exception, SystemExit) as error:
         raise UsageError(f"{file} does not import: {describe(error)}") from None
     return Suite(
-        file, own_checks(file, declare.declared[before:]), list(getattr(module, "BUILDS", ["native"]))
+        module, own_checks(file, declare.declared[before:]), list(getattr(module, "BUILDS", ["native"]))
     )
 
 

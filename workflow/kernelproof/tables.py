@@ -38,7 +38,10 @@ def as_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def append(file: IO[str], escaped: pd.DataFrame, header: bool) -> None:
-    escaped.to_csv(file, sep="\t", index=False, header=header, float_format="%.6g", lineterminator="\n")
+    # pandas' own `float_format` takes several times as long.
+    floats = escaped.select_dtypes("float")
+    numbers = {name: [f"{x:.6g}" if x == x else "" for x in floats[name].tolist()] for name in floats}
+    escaped.assign(**numbers).to_csv(file, sep="\t", index=False, header=header, lineterminator="\n")
 
 
 def write(path: Path, frame: pd.DataFrame) -> None:

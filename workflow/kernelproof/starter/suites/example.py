@@ -4,7 +4,7 @@ import numpy as np
 from kernelproof import check
 
 
-# The kernel under test. Yours can be imported from anywhere.
+# The kernel under test. Yours can be imported from this folder, the one above, or a package.
 @numba.njit(parallel=True)
 def laplacian(u, dx):
     n = len(u)
