@@ -172,7 +172,7 @@ def bookkeeping():
     other.clear()
     return {
         "empty": list(empty),
-        "revised": np.diff(revisions) > 0,
+        "revisions": revisions,
         "writable": [table.nodes.flags.writeable, table.payloads.flags.writeable],
         "ordered": table.ordered,
         "payload": table[4, 5, 6],
@@ -184,7 +184,7 @@ def bookkeeping():
     kernel=bookkeeping,
     reference=lambda: {
         "empty": [0, 3],
-        "revised": [True] * 3,
+        "revisions": [0, 1, 2, 3],
         "writable": [False] * 2,
         "ordered": False,
         "payload": 7.0,
@@ -234,7 +234,7 @@ def fail_late(table):
 
 MISUSES = {
     "negative node": (ValueError, "negative", lambda t: t.insert([[2, 3], [4, -1]], 1)),
-    "huge node": (ValueError, "below 2", lambda t: t.insert(np.full((1, 2), 2**63, np.uint64), 1)),
+    "huge node": (ValueError, "below 2", lambda t: t.insert(np.array([[2, 2**63]], np.uint64), 1)),
     "fractional node": (TypeError, "integers", lambda t: t.insert([[2.5, 3]], 1)),
     "flat keys": (ValueError, "keys must have shape", lambda t: t.insert([2, 3], 1)),
     "empty key": (ValueError, "keys must have shape", lambda t: Interactions().insert([[]], 1)),

@@ -165,6 +165,7 @@ MISUSES = {
     "update of unequal lengths": (ValueError, "shape", lambda s: s.update([0, 1], [5])),
     "update by table": (ValueError, "indices must have shape", lambda s: s.update([[0]], [[5]])),
     "update too large": (ValueError, "sum to less", lambda s: s.update([0, 0], [7, LARGEST - 4])),
+    "update one too large": (ValueError, f"not {2**63}", lambda s: s.update([0], [LARGEST - 4])),
     "writing to weights": (ValueError, "read-only", lambda s: s.weights.fill(0)),
 }
 MISUSES_ON_ONE_RANK = {

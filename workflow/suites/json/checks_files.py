@@ -1,9 +1,12 @@
 """Files, and documents from distributed rows."""
 
 import contextlib
+import errno
 import json
+import os
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import fixtures
 import numpy as np
@@ -39,6 +42,30 @@ def through_a_file(text):
 
 @check(kernel=through_a_file, reference=reference.canonical, timed=False, reproducible=True)
 def atomic_save(data):
+    return {"text": fixtures.OBJECT}
+
+
+def onto_a_full_disk(text):
+    """The whole draft must reach the disk before it takes the old file's place, and must go if it cannot."""
+    obj, synced = io.loads(text), []
+
+    def fail(descriptor):
+        synced.append(os.fstat(descriptor).st_size)
+        raise OSError(errno.ENOSPC, "no space")
+
+    with tempfile.TemporaryDirectory() as name:
+        path = Path(name, "state.json")
+        path.write_text("old")
+        try:
+            with mock.patch("os.fsync", fail):
+                io.save(path, obj)
+        finally:
+            assert synced == [len(io.dumps(obj))]
+            assert list(Path(name).iterdir()) == [path] and path.read_text() == "old"
+
+
+@check(kernel=onto_a_full_disk, raises=OSError, match=r"no space.*state\.json", reproducible=True)
+def failed_save_keeps_the_old_file(data):
     return {"text": fixtures.OBJECT}
 
 

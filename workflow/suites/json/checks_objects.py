@@ -38,6 +38,9 @@ ATTRIBUTES = {
     "object": fixtures.OBJECT,
     "core": fixtures.CORE,
     "empty": fixtures.EMPTY_CORE,
+    "one column": fixtures.CORE.replace('"num_attrs":2', '"num_attrs":1').replace(
+        f'{{"id":1,"label":"r","scalar":"f64","payload":{fixtures.DENSE}}},', ""
+    ),
     "no gaps": fixtures.CORE.replace('"id":1', '"id":0').replace('"id":3', '"id":1').replace(":5,", ":2,"),
     "huge ids": fixtures.OBJECT.replace(":17", f":{2**64 - 1}").replace(":5,", f":{2**63 - 1},"),
     "odd text": edited(fixtures.OBJECT, "at rest", r"\"a\": 1, \"a\"\u003a 2, τ \ud83d\ude00\n"),
@@ -88,6 +91,20 @@ LATTICES = {
 @reading_and_writing("lattices", read_lattice, reference.lattice, rewritten, {"case": list(LATTICES)})
 def lattices(data, case):
     return {"text": LATTICES[case]}
+
+
+DTYPES = {"first": "int64", "u64": "uint64", "i128": "object", "exponents": "float64"}
+
+
+@check(
+    kernel=lambda case: str(io.loads(LATTICES[case]).values.dtype),
+    reference=lambda case: DTYPES[case],
+    params={"case": list(DTYPES)},
+    timed=False,
+    reproducible=True,
+)
+def spelling_decides_the_dtype(data, case):
+    return {"case": case}
 
 
 NARROW = {

@@ -97,6 +97,13 @@ def divergence_that_cancels(data):
     return regression.inputs()
 
 
+@check(kernel=partial(on_whole_mesh, "edges_to_cells"), reference=reference.edges_to_cells, timed=False)
+def cell_whose_edges_weigh_nothing(data):
+    mesh = meshes.arrays(meshes.named("polygons"))
+    mesh["edge_cell_distance"] = np.where(mesh["e2c"] == 4, 0, mesh["edge_cell_distance"])
+    return {"mesh": mesh, "field": data.random_field(len(mesh["e2c"]), 5)}
+
+
 COLUMNS = {"shape": [(1300, 27), (3, 2, 5), (1,), (4, 0)], "dtype": [F64, F32]}
 
 

@@ -216,6 +216,16 @@ def refuses_too_many_cells(data):
     return {"mesh": meshes.arrays(meshes.named("polygons")), "rows": 2**31}
 
 
+@check(
+    kernel=lambda mesh, rows: meshes.grid(mesh | {"cell_area": np.broadcast_to(1.0, (rows, 0))}),
+    raises=ValueError,
+    match="cell_area must have shape",
+)
+def the_most_cells_are_not_too_many(data):
+    """Rows of no width take no memory, and are refused only after they have been counted."""
+    return {"mesh": meshes.arrays(meshes.named("polygons")), "rows": 2**31 - 1}
+
+
 def misuse(mesh, field, mistake, comm):
     """Only the last rank errs. The others would wait for it for ever, unless all are told."""
     wrong = comm.rank == comm.size - 1

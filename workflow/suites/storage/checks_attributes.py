@@ -117,6 +117,16 @@ def copies_and_equality(data, change):
     return {"change": change}
 
 
+def description():
+    obj = PhysObj()
+    return repr((obj.id, obj.label, obj.comment, obj.slot_count, obj.n_objects))
+
+
+@check(kernel=description, reference=lambda: repr((0, "", "", 0, None)), timed=False, **EXACT)
+def default_description(data):
+    return {}
+
+
 def moved_particles(r, v, alive, codes, comm):
     whole = PhysObj({"r": r, "v": v, "alive": alive, "codes": codes}) if comm.rank == 0 else {}
     own = PhysObj({label: math.scatter(whole.get(label), comm) for label in comm.bcast(list(whole))})
@@ -159,6 +169,7 @@ MISUSES = {
     "unknown_id": (KeyError, "no attribute has id 2", lambda obj: obj.by_id(2)),
     "lower_slot_count": (ValueError, "slot_count", lambda obj: setattr(obj, "slot_count", 1)),
     "negative_object_id": (ValueError, "id", lambda obj: PhysObj(id=-1)),
+    "object_id_of_65_bits": (ValueError, "id", lambda obj: PhysObj(id=2**64)),
     "number_as_comment": (TypeError, "comment", lambda obj: PhysObj(comment=1)),
 }
 
