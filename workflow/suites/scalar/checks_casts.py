@@ -94,6 +94,17 @@ def long_casts(data, pair, ends):
 
 
 @check(
+    kernel=cast_with_dtype,
+    reference=cast_by_rule,
+    params={"pair": [("i8", "u16"), ("u16", "i8")]},
+    reproducible=True,
+    timed=False,
+)
+def long_casts_that_change_the_sign_bit(data, pair):
+    return {"values": data.rng.integers(0, 128, LONG).astype(dtype_name(pair[0])), "target": pair[1]}
+
+
+@check(
     kernel=math.cast,
     raises=ValueError,
     match=r"does not fit i8 \(element (0|40000)\)",

@@ -163,3 +163,22 @@ check(
     reference=casts_by_hand,
     params={"structure": STRUCTURES, "n": [4], "scalar": ["f64"]},
 )(one_matrix)
+
+
+def divided(structure, n, free, scalar):
+    m = build(structure, free, scalar)
+    return described([m / 1, m / 0.5])
+
+
+def divided_by_hand(structure, n, free, scalar):
+    rows = in_full(structure, n, free)
+    return expected(scalar, [(structure, rows), (structure, each(lambda x: 2 * x, rows))])
+
+
+check(
+    name="small_divisors_keep_the_structure",
+    kernel=divided,
+    reference=divided_by_hand,
+    params={"structure": ["Upper", "Antisymmetric"], "n": [3], "scalar": ["f64"]},
+    tolerance=EXACT,
+)(one_matrix)
