@@ -77,9 +77,11 @@ class Trace(Task):
         self._tracer = Tracer()
         with self._tracer.following():
             checks = {case.check for case in self.cases.values()}
+            # The search wakes lazy modules, and their constants count only if the import is seen.
+            references = _reachable(*((check.builder, check.reference) for check in checks))
         return {
             "declaring": sorted({str(check.origin[0]) for check in checks}),
-            "references": _by_file(_reachable(*((check.builder, check.reference) for check in checks))),
+            "references": _by_file(references),
         }
 
     def perform(self, case_id: str) -> dict[str, Any]:
