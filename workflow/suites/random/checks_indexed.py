@@ -129,7 +129,7 @@ def indexed_standard_normal(data, start):
 
 
 @each_plain_fill(
-    params=[{"dtype": ["float64", "float32", "int64"], "p": [0.25]}, {"dtype": ["bool"], "p": [0]}]
+    params=[{"dtype": ["float64", "float32", "int64"], "p": [0.25, 1]}, {"dtype": ["bool"], "p": [0]}]
 )
 def indexed_bernoulli_types(data, dtype, p):
     return {"law": "bernoulli", "sizes": (99,), "dtype": dtype, "p": p, "seed": seed_for(0)}

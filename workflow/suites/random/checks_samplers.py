@@ -149,13 +149,20 @@ def lattice_choices(data, weights):
     reference=lambda weights, seeds: [
         int(reference.choices(range(len(weights)), 1, s, weights)[0]) for s in seeds
     ],
-    params={"weights": ["whole", "fractional"], "k": [6, 48]},
+    params=[
+        {"weights": ["whole", "fractional"], "k": [6, 48]},
+        {"weights": ["tiny", "subnormal"], "k": [48]},
+    ],
     reproducible=True,
     timed=False,
 )
 def lattice_choices_between_weights(data, weights, k):
     """Tickets on and beside each boundary, where a running sum and the walk can round apart."""
     table = [0, 1, 0, 1, 2, 0] * (k // 6) if weights == "whole" else [*data.rng.random(k - 1).tolist(), 0]
+    if weights == "tiny":  # far below the range of f32, and the first two far below the rest
+        table = [1e-220, 1e-220, *(1e-200 * weight for weight in table)]
+    if weights == "subnormal":  # every sum is exact, and the margin for rounding underflows to 0
+        table = [5e-324 * (1 + j % 3) for j in range(k)]
     ends = np.cumsum([0, *table]) / sum(table)
     units = {min(max(int(end * 2**53) + d, 0), 2**53 - 1) for end in ends for d in range(-6, 7)}
     return {"weights": table, "seeds": [seed_for(u << 11, 0xC762BA71B5A78F31) for u in sorted(units)]}

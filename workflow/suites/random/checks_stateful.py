@@ -93,6 +93,7 @@ def from_xoshiro_state(method, state, series):
 EDGES = {
     "uniform": ([0, 2**12 - 1, 2**12, 2**64 - 1], ("uniform", 32, "float64", {})),
     "bernoulli": ([0, 2**62 - 1, 2**62, 2**64 - 1], ("bernoulli", 32, "bool", {"p": 0.25})),
+    "whole_range": ([0, 1, 2**64 - 1], ("integers", 32, "uint64", {"low": 0, "high": 2**64 - 1})),
     "rejection_64": (words_at_rejection(1003), ("integers", 32, "int64", {"low": -2, "high": 1000})),
     "rejection_32": (
         [word << 32 | rest for word in words_at_rejection(1003, bits=32) for rest in (0, 2**32 - 1)],
