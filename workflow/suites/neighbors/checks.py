@@ -1,5 +1,6 @@
 """Neighbour search against all pairs. Lists are compared in sorted order, so that a duplicate shows."""
 
+import checks_cells  # noqa: F401
 import checks_ranks  # noqa: F401
 import checks_refusals  # noqa: F401
 import clouds

@@ -27,8 +27,15 @@ def all_pairs(positions, cutoff, box, alive):
     return {"sorted": pairs, "unsorted": pairs, "on_the_rank_of_i": True}
 
 
+def with_pairs_at_the_ends(data):
+    positions = clouds.gas(data, 1600, [800])
+    positions[[1, 5, 7, 11], 0] = 803, 802.5, -3, -2.5
+    return positions
+
+
 ARRANGEMENTS = {
     "none": lambda data: (np.zeros((0, 3)), (4, 4, 4)),
+    "none_on_a_line": lambda data: (np.zeros((0, 1)), (4,)),
     "one": lambda data: (np.zeros((1, 3)), (4, 4, 4)),
     "two": lambda data: (np.array([[1.9, 0], [2.1, 0]]), (4, 4)),
     "line": lambda data: (clouds.gas(data, 200, [90]) - 30, (30,)),
@@ -37,6 +44,8 @@ ARRANGEMENTS = {
     "crystal_on_the_slab_edges": lambda data: (clouds.crystal(12, 2, 0.5), (6, 6)),
     "all_coincident": lambda data: (np.ones((30, 2)), (6, 6)),
     "clusters": lambda data: (clouds.clusters(data, [[0, 0], [500, 3], [-500, 3]], 60, 3), (1000, 50)),
+    "ends_that_a_sample_misses": lambda data: (with_pairs_at_the_ends(data), (2000,)),
+    "too_far_to_add_the_cutoff": lambda data: (clouds.crystal(4, 2, 0.75) * [2.0**70, 1], (2.0**75, 9)),
     "large": lambda data: (clouds.gas(data, 4000, (30, 9, 9)), (30, 9, 9)),
 }
 
@@ -77,6 +86,28 @@ def balance_despite_an_outlier(data):
     positions = clouds.gas(data, 2000, (0, 400))
     positions[7] = 1e9
     return {"positions": positions}
+
+
+def slabs_of_dimers(positions, comm):
+    """Where the ranks' pairs lie on axis 1, rank after rank, and whether the shares are equal within 3."""
+    found = neighbor_pairs(positions[mpi.share(len(positions), comm)], 1.0, comm=comm)
+    places = comm.allgather(np.sort(positions[found[:, 0], 1]))
+    return np.concatenate(places), all(abs(len(x) - len(positions) / 2 / comm.size) <= 3 for x in places)
+
+
+@check(
+    kernel=slabs_of_dimers,
+    reference=lambda positions: (np.unique(positions[:, 1]), True),
+    params={"dimers": [200, 251]},
+    distributed=True,
+    reproducible=True,
+)
+def equal_slabs_along_the_widest_quartiles(data, dimers):
+    """Axis 0 is the wider by any other measure: it is far from 0, with tails just past its quartiles."""
+    quantiles = data.rng.permutation(dimers) / dimers
+    decoy = 1e4 + np.array([-3000, 0, 0.9 * dimers, 3000])[np.searchsorted([0.22, 0.5, 0.78], quantiles)]
+    centres = np.column_stack([decoy, 2.0 * np.arange(dimers), np.zeros(dimers)])
+    return {"positions": data.rng.permutation(np.vstack([centres, centres + np.array([0, 0, 0.5])]))}
 
 
 def refusals_over_ranks(positions, comm):

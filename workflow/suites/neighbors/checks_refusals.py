@@ -15,6 +15,7 @@ REFUSALS = {
     ),
     "flat_positions": ({"positions": np.ones(4)}, ValueError, "positions must have shape"),
     "no_dimension": ({"positions": np.ones((4, 0)), "box": None}, ValueError, "dimension must be from 1"),
+    "too_many_particles": ({"positions": np.ones((2**31 + 1, 0))}, ValueError, f"from 0 to {2**31},"),
     "complex_positions": ({"positions": np.ones((4, 2), complex)}, TypeError, "positions must hold"),
     "zero_cutoff": ({"cutoff": 0}, ValueError, "cutoff must be positive"),
     "negative_cutoff": ({"cutoff": -1}, ValueError, "cutoff must be positive"),
@@ -58,3 +59,21 @@ def in_one_cell(n):
 )
 def refuses_a_crowd(data):
     return {"n": 370_729}
+
+
+class BesideAFullRank:
+    """Stands in for a second rank with 2³¹ particles, which would take 32 GiB."""
+
+    rank, size = 0, 2
+
+    def allgather(self, mine):
+        return [mine, mine and (2**31, *mine[1:])]
+
+
+def beside_a_full_rank(positions):
+    neighbor_pairs(positions, 1.0, comm=BesideAFullRank())
+
+
+@check(kernel=beside_a_full_rank, raises=ValueError, match=f"to {2**31}, not {2**31 + 1}", reproducible=True)
+def refuses_too_many_particles_over_ranks(data):
+    return {"positions": data.random_field(1, 2)}

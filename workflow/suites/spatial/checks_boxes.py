@@ -59,6 +59,27 @@ def box_just_outside_and_very_far(data, kind):
     return {"kind": kind, "lo": [0.0, 0.625], "hi": [1.0, 2.125], "r": r, "v": np.zeros_like(r)}
 
 
+@check(
+    kernel=confine,
+    reference=reference.box,
+    params={"kind": KINDS},
+    tolerance=Tolerance.bitwise(),
+    reproducible=True,
+)
+def box_on_walls_whose_distance_rounds(data, kind):
+    lo, hi = -np.exp(data.random_field(70, low=-3, high=3)), np.exp(data.random_field(70, low=-3, high=3))
+    r = np.array([lo, hi, np.nextafter(lo, 0), np.nextafter(hi, 0)])
+    return {"kind": kind, "lo": lo, "hi": hi, "r": r, "v": np.ones_like(r)}
+
+
+@check(kernel=confine, reference=reference.box, params={"kind": KINDS}, tolerance=EXACT, reproducible=True)
+def box_at_the_limits_of_floats(data, kind):
+    """A distance that rounds to one round trip, the longest box, and one whose walls' sum overflows."""
+    lo, hi = [-3.0, 0.0, 2.0**1023], [-2.0, np.finfo(float).max / 2, 1.5 * 2.0**1023]
+    r = np.array([[1e-20, 1.0, 1.75 * 2.0**1023]])
+    return {"kind": kind, "lo": lo, "hi": hi, "r": r, "v": np.ones_like(r)}
+
+
 def in_every_form(kind, lo, hi, r, v):
     box = BOXES[kind](lo, hi)
     alone, flipped, flips = r.copy(), r.copy(), np.ones(r.shape[::-1], bool).T
@@ -167,6 +188,13 @@ REFUSALS = {
     "nan_position": ({"r": last_is(np.nan)}, ValueError, r"r must be finite, but holds nan at \(2, 1\)"),
     "infinite_position": ({"r": last_is(-np.inf)}, ValueError, "r must be finite"),
     "living_nan": ({"r": last_is(np.nan), "alive": [False, True, True]}, ValueError, "r must be finite"),
+    "living_nan_after_a_dead_one": (
+        {"r": np.full((3, 2), np.nan), "alive": [False, True, True]},
+        ValueError,
+        r"nan at \(1, 0\)",
+    ),
+    "nan_of_one_particle": ({"r": np.array([5, np.nan]), "v": None, "alive": True}, ValueError, r"at \(1,\)"),
+    "late_nan": ({"r": np.vstack([np.ones((40, 2)), last_is(np.nan)]), "v": None}, ValueError, r"\(42, 1\)"),
     "list_of_positions": ({"r": [5.0, 5.0]}, TypeError, "r must be a NumPy array of"),
     "integer_positions": ({"r": np.full((3, 2), 5)}, TypeError, "r must be a NumPy array of"),
     "other_dimension": ({"r": np.ones((3, 3))}, ValueError, "r must have shape"),
@@ -189,4 +217,9 @@ for name, (wrong, error, message) in REFUSALS.items():
 
 @check(kernel=lambda: Box(0, 1), raises=TypeError, match="use PeriodicBox", reproducible=True)
 def box_refuses_no_kind(data):
+    return {}
+
+
+@check(kernel=lambda: ClampBox(1, 0), raises=ValueError, match="lo must be below hi", reproducible=True)
+def box_refuses_its_bounds_when_made(data):
     return {}

@@ -83,6 +83,24 @@ def laplacian_arguments(data):
     return {"u": data.rng.integers(-1000, 1000, (6, 9)).astype(float)}
 
 
+def along_a_ring(u, spacing):
+    return (np.roll(u, -1) + np.roll(u, 1) - 2 * u) * u.dtype.type(1 / spacing / spacing)
+
+
+@check(
+    kernel=laplacian,
+    reference=along_a_ring,
+    params=[
+        {"spacing": [1.0, 2.0**511], "dtype": [np.float64]},
+        {"spacing": [2.0**63], "dtype": [np.float32]},
+    ],
+    tolerance=Tolerance.bitwise(),
+    reproducible=True,
+)
+def signed_zeros_and_the_widest_spacing(data, spacing, dtype):
+    return {"u": np.array([-0.0, 0.0, -0.0, 3.0, 8.0], dtype), "spacing": spacing}
+
+
 def own_rows(n, split, comm):
     """Even shares, one row on each rank but the last, or no rows between the first rank and the last."""
     inner = {

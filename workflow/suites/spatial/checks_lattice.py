@@ -45,6 +45,7 @@ def map_coordinates(coordinates, shape, boundary):
     return {
         "mapped": {"coordinates": geometry.map(coordinates), "sites": sites},
         "back": geometry.coordinates(sites),
+        "one_and_a_stack": (geometry.map(coordinates[0]), geometry.map(coordinates[None])),
         "neighbors": geometry.neighbors(),
         "of_last_site": geometry.neighbors(geometry.size - 1),
     }
@@ -55,7 +56,14 @@ def walk_coordinates(coordinates, shape, boundary):
         reference.index_mapping(coordinates, shape, boundary),
         reference.neighbors(shape, boundary),
     )
-    return {"mapped": mapped, "back": mapped["coordinates"], "neighbors": table, "of_last_site": table[-1]}
+    inside = mapped["coordinates"]
+    return {
+        "mapped": mapped,
+        "back": inside,
+        "one_and_a_stack": (inside[0], inside[None]),
+        "neighbors": table,
+        "of_last_site": table[-1],
+    }
 
 
 @check(
