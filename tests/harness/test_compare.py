@@ -1,3 +1,4 @@
+import itertools
 import math
 import tracemalloc
 from fractions import Fraction
@@ -100,6 +101,15 @@ def test_the_criterion_element_by_element(pair, atol, rtol, same):
     outcome = compare(actual, expected, Allowance(atol, rtol))
     assert (outcome.max_fraction > 1) == any(wrong)
     assert f"; {sum(wrong)} of 9" in outcome.message if any(wrong) else not outcome.message
+
+
+@pytest.mark.parametrize("kind", [float, complex])
+def test_any_two_special_values_agree_only_if_they_are_the_same(kind):
+    parts = [0.0, 1.0, INF, -INF, NAN, -NAN]
+    values = parts if kind is float else [complex(x, y) for x in parts for y in parts]
+    for a, e in itertools.product(values, repeat=2):
+        outcome = compare(np.array([1, a]), np.array([1, e]), Allowance(rtol=1e-9))
+        assert bool(outcome.message) == (repr(a) != repr(e)), (a, e)
 
 
 @pytest.mark.parametrize(

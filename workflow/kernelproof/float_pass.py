@@ -50,7 +50,7 @@ def _glance(a: Any, e: Any, scale: Any, atol: float, rtol: float, bitwise: bool)
     errors = fractions = signs = 0
     for i in range(len(a)):
         error = abs(a[i] - e[i])
-        errors = max(errors, _bits(error))
+        errors = max(errors, _bits(abs(error)))  # a complex modulus can be a NaN with its sign set
         fractions = max(fractions, _bits(_fraction(error, abs(e[i]), scale, i, atol, rtol)))
         signs |= (_bits(a[i].real) ^ _bits(e[i].real)) | (_bits(a[i].imag) ^ _bits(e[i].imag))
     fraction = math.inf if bitwise and signs < 0 else np.int64(fractions).view(np.float64)

@@ -1,6 +1,7 @@
-"""The cells themselves, on both sides of each rule that shapes them. A case is a list of small scenes."""
+"""No pair is lost on either side of any rule that shapes the cells. A case is a list of small scenes."""
 
 import math
+from collections import Counter
 
 import clouds
 import numpy as np
@@ -14,24 +15,23 @@ CUTOFF = 0.07
 WIDTH = CUTOFF * (1 + 2**-20)
 
 
-def joined(answers):
-    pairs, candidates, occupied = zip(*answers, strict=True)
-    return {
-        "pairs": np.vstack(pairs),
-        "candidates": np.vstack(candidates),
-        "counts": np.array([list(map(len, pairs)), list(map(len, candidates))]),
-        "occupied": np.array(occupied),
-    }
+def joined(pairs, among_candidates, repeated):
+    counts = np.array([len(found) for found in pairs])
+    return {"pairs": np.vstack(pairs), "counts": counts, "among": among_candidates, "repeated": repeated}
 
 
 def search(scenes):
-    lists = (CellList(*scene) for scene in scenes)
-    return joined((c.pairs(sort=True), c.candidates(sort=True), c.occupied_cells) for c in lists)
+    """Wherever the cells lie, each pair is a candidate, and none is one twice."""
+    lists = [CellList(*scene) for scene in scenes]
+    pairs = [cells.pairs(sort=True) for cells in lists]
+    candidates = [Counter(map(tuple, cells.candidates().tolist())) for cells in lists]
+    among = [sum(tuple(pair) in c for pair in p.tolist()) for p, c in zip(pairs, candidates, strict=True)]
+    return joined(pairs, among, [c.total() - len(c) for c in candidates])
 
 
 def look_at_all(scenes):
-    finders = reference.pairs, reference.candidates, reference.occupied_cells
-    return joined([find(*scene) for find in finders] for scene in scenes)
+    pairs = [reference.pairs(*scene) for scene in scenes]
+    return joined(pairs, [len(found) for found in pairs], [0] * len(scenes))
 
 
 def cells(**params):
