@@ -1,7 +1,9 @@
 """How the ranks of a distributed case keep in step, apart from whatever the kernel sends."""
 
+import re
 import time
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 PATIENCE_S = 3.0
@@ -32,6 +34,10 @@ class World(Alone):
         self._ours = MPI.COMM_WORLD.Dup()
         self._lent = self._ours.Dup()
         self.rank, self.size = self._ours.rank, self._ours.size
+        # MPICH leaves its shared memory behind when it is killed. Once all ranks have it, it needs no name.
+        self._ours.Barrier()
+        for segment in re.findall(r"/dev/shm/mpich_shm_\w+", Path("/proc/self/maps").read_text()):
+            Path(segment).unlink(missing_ok=True)
 
     def lend(self) -> dict[str, Any]:
         self._ours.Barrier()

@@ -87,8 +87,6 @@ class Job:
                 _end(process)
             _read(scratch, readers, outcome)
         ranks = sorted(readers.values(), key=lambda reader: reader.said.get("rank", 0))
-        for segment in {path for reader in ranks for path in reader.said.get("segments", [])}:
-            Path(segment).unlink(missing_ok=True)  # MPICH leaves its shared memory behind when it is killed
         sys.stdout.buffer.writelines(reader.printed() for reader in ranks)
         outcome.facts = [reader.said["facts"] for reader in ranks if "facts" in reader.said] or outcome.facts
         if ending is not None:

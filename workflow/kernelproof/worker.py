@@ -5,7 +5,6 @@ import gc
 import json
 import os
 import pkgutil
-import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -68,8 +67,7 @@ def _work(spec: Spec, order: dict[str, Any], journal: Writer, watchdog: Watchdog
                 f"the cell needs {order['ranks']} ranks, but MPI_COMM_WORLD has {size}: the launcher started "
                 "separate worlds. Set `launcher` and `mpi_library` to the same MPI"
             )
-    segments = re.findall(r"/dev/shm/mpich_shm_\w+", Path("/proc/self/maps").read_text())
-    journal.write(rank=rank, segments=segments)
+    journal.write(rank=rank)
     gc.disable()  # importing makes many objects and no garbage
     task = pkgutil.resolve_name(order["task"])(spec, order, watchdog.restart)
     journal.write(facts=task.facts())
