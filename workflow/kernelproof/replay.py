@@ -7,6 +7,8 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from kernelproof import launch
@@ -66,7 +68,7 @@ def _in_process(cell: Path, case_token: str, pdb: bool) -> bool:
         solve(case, Answer.load(stored, case, spec.seed).inputs) if stored.exists() else prepare(case, data)
     )
     if pdb and team.rank == 0:
-        _break_in(case.check)
+        case = replace(case, check=replace(case.check, kernel=_with_breakpoint(case.check.kernel)))
     rows = run_case(case, answer, 0 if pdb else spec.repeats).rows
     for row in rows if team.rank == 0 else ():
         measured = f"values={row.values} max_fraction={row.max_fraction:.3g} digest={row.digest}"
@@ -74,16 +76,13 @@ def _in_process(cell: Path, case_token: str, pdb: bool) -> bool:
     return all(row.status == PASS for row in rows)
 
 
-def _break_in(check: object) -> None:
-    """Stop in pdb just before the kernel is called."""
-    kernel = check.kernel  # type: ignore[attr-defined]
-
+def _with_breakpoint(kernel: Callable[..., object]) -> Callable[..., object]:
     @functools.wraps(getattr(kernel, "py_func", kernel))
     def stop_here(**arguments: object) -> object:
         breakpoint()
         return kernel(**arguments)
 
-    object.__setattr__(check, "kernel", stop_here)
+    return stop_here
 
 
 if __name__ == "__main__":

@@ -28,8 +28,6 @@ from kernelproof.trial import call_kernel, ranks_for, run_case
 class Task:
     """Made once in each worker. An exception that leaves `perform` ends the worker, and costs that case."""
 
-    role = "kernel"  # whose late dependencies these are
-
     def __init__(self, spec: Spec, order: dict[str, Any], restart_clock: Callable[..., None]) -> None:
         self.spec, self.order, self.restart_clock = spec, order, restart_clock
         self._used = 0
@@ -69,18 +67,23 @@ class Task:
         for path, stamp in stamps.items():
             if self.spec.sources.get(path, stamp) != stamp and not sources.is_harness(path):
                 raise UsageError(f"{path} changed while the run was under way; run again")
-        if self.role == "reference":  # its key leaves out what only kernels use, so it needs its own list
-            self._loaded = getattr(self, "_loaded", stamps)
-            stamps = {path: stamp for path, stamp in stamps.items() if path not in self._loaded}
-        else:
-            stamps = {path: stamp for path, stamp in stamps.items() if path not in self.spec.sources}
-        late.record(self.spec.home / "late" / self.role, stamps)
+        self._record_late(stamps)
+
+    def _record_late(self, stamps: dict[str, str]) -> None:
+        unplanned = {path: stamp for path, stamp in stamps.items() if path not in self.spec.sources}
+        late.record(self.spec.home / "late" / "kernel", unplanned)
 
 
 class Reference(Task):
     """Returns why a case has no answer, or nothing."""
 
-    role = "reference"
+    _imported: dict[str, str] | None = None
+
+    def _record_late(self, stamps: dict[str, str]) -> None:
+        # A reference's key leaves out what only kernels use, so all that comes after the import is new to it.
+        self._imported = self._imported or stamps
+        later = {path: stamp for path, stamp in stamps.items() if path not in self._imported}
+        late.record(self.spec.home / "late" / "reference", later)
 
     def on_case(self, case: Case) -> str:
         try:
@@ -123,7 +126,8 @@ class Run(Task):
         self._refused = (read_record(self.spec.references / "done.json") or {}).get("errors", {})
         self._room = failures.ROOM
         if "mpi4py.MPI" in sys.modules:
-            facts["versions"]["mpi"] = "{} {}.{}.{}".format(*_vendor())
+            vendor, version = sys.modules["mpi4py.MPI"].get_vendor()
+            facts["versions"]["mpi"] = f"{vendor} {'.'.join(map(str, version))}"
         return facts | {"threads": self.order["workers"]}
 
     def on_case(self, case: Case) -> dict[str, Any]:
@@ -151,11 +155,6 @@ class Run(Task):
             "seconds": trial.seconds,
             "compiled": compiled,
         }
-
-
-def _vendor() -> tuple[Any, ...]:
-    name, version = sys.modules["mpi4py.MPI"].get_vendor()
-    return name, *version
 
 
 class _Clock(event.Listener):
