@@ -1,70 +1,96 @@
-"""Documents read with the standard library, each number from its decimal digits by exact arithmetic."""
+"""Documents read with the standard library's parser, each number from its digits as the format types it."""
 
 import json
 import math
+from dataclasses import dataclass
 from fractions import Fraction
 
 
-class Digits(str):
-    """A JSON number, as it was written."""
+@dataclass
+class Numeral:
+    """A JSON number as it was written. Only its place in the document says what it stands for."""
+
+    digits: str
+
+    def is_integer(self):
+        return self.digits.removeprefix("-").isdigit()
 
 
 def nearest_f32(digits):
-    """Round to 24 bits, or to a multiple of the least subnormal, with ties to even."""
+    """From 2^e to 2^(e + 1), f32 values lie 2^(e - 23) apart, but at least 2^-149. Ties go to even."""
     exact = abs(Fraction(digits))
-    spacing = Fraction(1, 2**149)
-    while exact >= spacing * 2**24:
-        spacing *= 2
-    return math.copysign(float(round(exact / spacing) * spacing), float(digits))
+    e = exact.numerator.bit_length() - exact.denominator.bit_length()
+    if exact < Fraction(2) ** e:
+        e -= 1
+    spacing = Fraction(2) ** max(e - 23, -149)
+    magnitude = float(round(exact / spacing) * spacing)
+    if magnitude >= 2**128:
+        magnitude = math.inf
+    return -magnitude if digits.startswith("-") else magnitude
 
 
-def number(digits, scalar):
-    if isinstance(digits, list):
-        return [number(part, scalar) for part in digits]
-    if scalar is None:
-        return int(digits) if digits.lstrip("-").isdigit() else float(digits)
-    return {"f32": nearest_f32, "f64": float}.get(scalar.removeprefix("complex_"), int)(digits)
+def number(numeral, scalar):
+    if scalar.endswith("f32"):
+        return nearest_f32(numeral.digits)
+    if scalar.endswith("f64"):
+        return float(numeral.digits)
+    return int(numeral.digits)
 
 
-def with_numbers(value, scalar=None):
-    if isinstance(value, dict):
-        holds_elements = ("data", "values")
-        return {
-            k: with_numbers(v, value.get("scalar") if k in holds_elements else None) for k, v in value.items()
-        }
+def scalar_of(name, members):
+    """What the numbers in one member of an object are. The width of an integer does not change its value."""
+    if name in ("data", "values") and "scalar" in members:
+        return members["scalar"]
+    if name == "values":  # of a lattice, which names no scalar
+        whole = all(isinstance(value, Numeral) and value.is_integer() for value in members["values"])
+        return "integer" if whole else "f64"
+    return "f64" if name == "spacing" else "integer"
+
+
+def typed(value, scalar):
+    if isinstance(value, Numeral):
+        return number(value, scalar)
     if isinstance(value, list):
-        return [with_numbers(item, scalar) for item in value]
-    return number(value, scalar) if isinstance(value, Digits) else value
+        return [typed(item, scalar) for item in value]
+    return value
 
 
-def without_duplicates(members):
-    assert len(dict(members)) == len(members), "a member occurs twice"
-    return dict(members)
+def typed_object(pairs):
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise ValueError(f"a member is repeated among {[name for name, _ in pairs]}")
+    return {name: typed(value, scalar_of(name, members)) for name, value in pairs}
 
 
 def tree(text):
-    return with_numbers(
-        json.loads(text, parse_int=Digits, parse_float=Digits, object_pairs_hook=without_duplicates)
-    )
+    """The document as dicts, lists and Python numbers. A complex value stays [re, im]."""
+    return json.loads(text, parse_int=Numeral, parse_float=Numeral, object_pairs_hook=typed_object)
+
+
+def spelled(document):
+    """Members in order of name, and floats by repr, which tells every bit and the sign of a zero."""
+    return json.dumps(document, sort_keys=True, allow_nan=False)
 
 
 def canonical(text):
     """Equal for two documents just when they hold the same members, and numbers of the same bits."""
-    return json.dumps(tree(text), sort_keys=True)
+    return spelled(tree(text))
 
 
-def spelled(values):
-    """Numbers as text, which tells every bit of a float and the sign of a zero."""
-    return repr([complex(*value) if isinstance(value, list) else value for value in values])
+def elements(values):
+    return [complex(value[0], value[1]) if isinstance(value, list) else value for value in values]
 
 
 def described(document):
-    storage = document.get("tensor", document)
-    values = storage.get("data", storage.get("values"))
+    storage = document.get("tensor", document)  # a structured matrix has no envelope
+    if storage["kind"] in ("tensor_sparse", "matrix_sparse"):
+        backend, indices, values = "sparse", storage["indices"], storage["values"]
+    else:
+        backend, indices, values = "dense", list(range(math.prod(storage["shape"]))), storage["data"]
     return {
-        "type": f"{'sparse' if 'indices' in storage else 'dense'} {storage['scalar']} {storage['shape']}",
-        "indices": repr(storage.get("indices", list(range(len(values))))),
-        "values": spelled(values),
+        "type": f"{backend} {storage['scalar']} {storage['shape']}",
+        "indices": repr(indices),
+        "values": repr(elements(values)),
     }
 
 
@@ -74,12 +100,16 @@ def container(text):
 
 def attributes(text):
     document = tree(text)
-    core, meta = document.get("core", document), document.get("meta", {})
-    entries = sorted(core["attrs"], key=lambda entry: entry["id"])
+    if document["kind"] == "phys_obj":
+        core, meta = document["core"], [document["meta"][name] for name in ("id", "label", "comment")]
+    else:
+        core, meta = document, []
+    columns = sorted(core["attrs"], key=lambda column: column["id"])
+    names = [(column["id"], column["label"]) for column in columns]
     return {
-        "meta": repr([meta[name] for name in ("id", "label", "comment") if meta]),
-        "slots": repr([core["n_objects"], core["slot_count"], [(e["id"], e["label"]) for e in entries]]),
-        "columns": repr([described(entry["payload"]) for entry in entries]),
+        "meta": repr(meta),
+        "slots": repr([core["n_objects"], core["slot_count"], names]),
+        "columns": repr([described(column["payload"]) for column in columns]),
     }
 
 
@@ -88,18 +118,24 @@ def lattice(text):
     geometry, rng = document["geometry"], document["initialization_rng"]
     return {
         "geometry": repr([geometry["shape"], geometry["boundary"], geometry["spacing"]]),
-        "values": spelled(document["values"]),
-        "rng": repr(rng and (rng["seed"], rng["method"])),
+        "values": repr(elements(document["values"])),
+        "rng": repr(None if rng is None else (rng["seed"], rng["method"])),
     }
 
 
+def stored(document):
+    return dict(zip(document["tensor"]["indices"], document["tensor"]["values"], strict=True))
+
+
 def scaled_and_added(a, b, factor):
-    """The document of factor × a + b, for two sparse documents."""
-    document, other = tree(a), tree(b)["tensor"]
-    storage = document["tensor"]
-    sums = {index: factor * value for index, value in zip(storage["indices"], storage["values"], strict=True)}
-    for index, value in zip(other["indices"], other["values"], strict=True):
-        sums[index] = sums.get(index, 0.0) + value
-    storage["indices"] = sorted(index for index in sums if sums[index] != 0)
-    storage["values"] = [sums[index] for index in storage["indices"]]
-    return json.dumps(document, sort_keys=True)
+    """The document of factor × a + b, for two sparse documents of f64."""
+    document = tree(a)
+    left, right = stored(document), stored(tree(b))
+    indices, values = [], []
+    for index in sorted({*left, *right}):
+        value = factor * left.get(index, 0.0) + right.get(index, 0.0)
+        if value != 0:
+            indices.append(index)
+            values.append(value)
+    document["tensor"].update(indices=indices, values=values)
+    return spelled(document)
