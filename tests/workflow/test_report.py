@@ -4,11 +4,13 @@ import json
 import shutil
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from kernelproof import drift
 from kernelproof.errors import UsageError
+from kernelproof.report import failure, scaling
 
 NAME = '=<img src=x onerror="alert(1)">\t\'$x$'
 SUITE = f"""
@@ -71,7 +73,8 @@ def test_a_passing_report(runs, browse):
     expect(page.locator("#failures")).to_have_count(0)
     expect(page.locator("#loose")).to_contain_text("rtol=0.0001: stops <early>")
     expect(page.locator("#bits")).to_contain_text("In 3 of 3 checks")
-    expect(page.locator("#scaling img")).to_have_count(3)
+    expect(page.locator("#scaling svg")).to_have_count(3)
+    expect(page.locator("#scaling circle")).to_have_count(6)
     expect(page.locator("#run")).to_contain_text("numba")
 
 
@@ -82,6 +85,19 @@ def test_a_failing_report(runs, browse):
     expect(page.locator("#failures td").first).to_have_text("[39, 5]")
     expect(page.locator("#failures img")).to_have_count(1)
     expect(page.locator("#drift")).to_contain_text("PASS -> FAIL")
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i8", "U1", "S1", "m8[s]"])
+def test_a_wrong_element_of_any_type_is_found(tmp_path, dtype):
+    arrays = {"actual/x": np.array([1, 2, 3]).astype(dtype), "expected/x": np.array([1, 5, 3]).astype(dtype)}
+    np.savez(tmp_path / "saved.npz", **arrays)
+    assert [element["index"] for element in failure.inspect(tmp_path / "saved.npz", "x").elements] == [[1]]
+
+
+def test_an_axis_has_round_ticks_that_cover_its_data():
+    assert scaling.ticks(0.037) == pytest.approx([0, 0.01, 0.02, 0.03, 0.04])
+    assert scaling.ticks(12, least_step=1) == [0, 5, 10, 15]
+    assert scaling.ticks(2, least_step=1) == [0, 1, 2]
 
 
 def test_names_stay_text(runs):

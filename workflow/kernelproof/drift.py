@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+import pandas as pd
 
 from kernelproof import overview
 from kernelproof.errors import UsageError
@@ -51,7 +52,22 @@ class Baseline(msgspec.Struct):
 
 def read(path: Path) -> Baseline:
     """A baseline file, or the run in a results folder."""
-    return _of_results(path) if path.is_dir() else read_baseline(path)
+    if not path.is_dir():
+        return read_baseline(path)
+    if not (path / "run.json").is_file():
+        raise UsageError(f"{path} holds no finished run")
+    return of_run(path, overview.read(path))
+
+
+def of_run(results: Path, checks: pd.DataFrame) -> Baseline:
+    """`checks` is the overview of the run in `results`."""
+    run = json.loads((results / "run.json").read_text())
+    # Calls this short, or on shared cores, vary by more than a real slowdown.
+    noisy = (checks["min_s"] < LEAST_S * checks["timed"]) | checks["oversubscribed"].eq(True)
+    table = checks[list(Entry.__struct_fields__)].copy()
+    table.loc[noisy, ["min_s", "median_s"]] = math.nan
+    entries = [Entry(*map(_short, row)) for row in table.itertuples(index=False)]
+    return Baseline(1, run["commit"], run["seed"], run["versions"], run["cpus"], entries)
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -77,10 +93,9 @@ def changes(old: Baseline, new: Baseline) -> dict[str, list[str]]:
     """The changes of each kind."""
     found: dict[str, list[str]] = {}
     after = {entry.name: entry for entry in new.entries}
+    same_inputs, same_machine = old.seed == new.seed, old.cpus == new.cpus
     for before in old.entries:
-        for kind, detail in _changes(
-            before, after.get(before.name), old.seed == new.seed, old.cpus == new.cpus
-        ):
+        for kind, detail in _changes(before, after.get(before.name), same_inputs, same_machine):
             found.setdefault(kind, []).append(f"{before.name}: {detail}")
     return found
 
@@ -122,28 +137,15 @@ def _changes(
             yield "changed bits", f"{old.bits} -> {new.bits}"
         if same_inputs and (new.max_fraction or 0) > max(LEAST_FRACTION, GROWTH * (old.max_fraction or 0)):
             yield "grown error", f"{old.max_fraction or 0:.2g} -> {new.max_fraction:.2g} of the tolerance"
-        for kind, fast, slow in [("slower", old, new), ("faster", new, old)] if same_machine else ():
-            # The slow side's best call must be well behind the fast side's best, and its usual one too.
-            if (
-                fast.min_s
-                and slow.min_s
-                and slow.min_s > max(SLOWER * fast.min_s, NOISE * (fast.median_s or 0))
-            ):
-                yield kind, f"{old.min_s:.3g} s -> {new.min_s:.3g} s"
+        if same_machine and (_is_behind(new, old) or _is_behind(old, new)):
+            yield "slower" if _is_behind(new, old) else "faster", f"{old.min_s:.3g} s -> {new.min_s:.3g} s"
 
 
-def _of_results(results: Path) -> Baseline:
-    if not (results / "run.json").is_file():
-        raise UsageError(f"{results} holds no finished run")
-    run = json.loads((results / "run.json").read_text())
-    checks = overview.read(results)
-    # Calls this short, or on shared cores, vary by more than a real slowdown.
-    noisy = (checks["min_s"] < LEAST_S * checks["timed"]) | checks["oversubscribed"].eq(True)
-    checks.loc[noisy, ["min_s", "median_s"]] = math.nan
-    entries = [
-        Entry(*map(_short, row)) for row in checks[list(Entry.__struct_fields__)].itertuples(index=False)
-    ]
-    return Baseline(1, run["commit"], run["seed"], run["versions"], run["cpus"], entries)
+def _is_behind(slow: Entry, fast: Entry) -> bool:
+    """Whether one side's best call is well behind the other's best, and its usual one too."""
+    if not (slow.min_s and fast.min_s):
+        return False
+    return slow.min_s > max(SLOWER * fast.min_s, NOISE * (fast.median_s or 0))
 
 
 def _short(value: Any) -> Any:

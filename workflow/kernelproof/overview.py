@@ -6,7 +6,7 @@ import pandas as pd
 import xxhash
 
 from kernelproof import tables
-from kernelproof.rows import SEVERITY
+from kernelproof.rows import SEVERITY, SKIP
 
 KEY = ["suite", "check", "build", "workers", "ranks"]
 SECONDS = ["median_s", "min_s", "max_s"]
@@ -16,7 +16,8 @@ WORST = ["status", "case", "output", "tolerance", "message", "replay", "saved"]
 
 def read(results: Path) -> pd.DataFrame:
     """Besides `KEY` and `WORST`: rows, bad rows, max_fraction, detects, bits, reasons and summed times."""
-    checks = _fold(pd.concat(map(_fold, map(_prepare, tables.read_batches(results / "checks.tsv")))))
+    folded = [_fold(_prepare(batch)) for batch in tables.read_batches(results / "checks.tsv")]
+    checks = folded[0] if len(folded) == 1 else _fold(pd.concat(folded))
     checks["bits"] = [f"{bits % 2**40:010x}" for bits in checks["bits"]]
     totals = dict.fromkeys([*SECONDS, "timed"], "sum") | {"oversubscribed": "any"}
     batches = tables.read_batches(results / "timings.tsv")
@@ -34,17 +35,22 @@ def _prepare(rows: pd.DataFrame) -> pd.DataFrame:
     reason = (rows["tolerance"] + ": " + rows["reason"]).where(rows["reason"] != "", "")
     differing = rows["same_bits"].eq(False)
     return rows.assign(
-        bits=bits, severity=severity, rows=1, bad=severity > 1, differing=differing, reason=reason
+        bits=bits,
+        severity=severity,
+        rows=1,
+        bad=severity > SEVERITY[SKIP],
+        differing=differing,
+        reason=reason,
     )
 
 
 def _fold(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each `KEY`. Folded rows can be folded again, so a table never has to fit in memory."""
     totals = dict.fromkeys(["rows", "bad", "bits", "differing"], "sum")
     totals |= {"severity": "max", "max_fraction": "max", "detects": "min", "reproducible": "max"}
     rows = rows.reset_index(drop=True)
-    worst = rows.sort_values(["severity", "max_fraction"], ascending=False, kind="stable").drop_duplicates(
-        KEY
-    )
+    worst_first = rows.sort_values(["severity", "max_fraction"], ascending=False, kind="stable")
+    worst = worst_first.drop_duplicates(KEY)
     folded = rows.groupby(KEY, sort=False).agg(totals).reset_index().merge(worst[KEY + WORST], on=KEY)
     reasons = rows[rows["reason"] != ""].groupby(KEY)["reason"].agg(_distinct_lines).reset_index()
     return folded.merge(reasons, "left", on=KEY).fillna({"reason": ""})

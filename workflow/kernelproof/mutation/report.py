@@ -1,12 +1,12 @@
 """Joins the verdicts into a table, a page that shows each survivor as a diff, and a few lines of text."""
 
 import json
+import math
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from kernelproof import tables
@@ -14,6 +14,7 @@ from kernelproof.files import write_record, write_text
 from kernelproof.mutation import equivalents
 from kernelproof.mutation.mutants import short_name
 from kernelproof.mutation.records import INVALID, KILLED, LAST, SETTINGS, SURVIVED, read_all, run_stage
+from kernelproof.report import template
 
 COLUMNS = [
     *["id", "suite", "file", "line", "function", "fault", "status", "equivalent"],
@@ -50,7 +51,7 @@ def main(table: Path, sample: Path, *lists: Path) -> None:
     settings = json.loads(sample.with_name(SETTINGS).read_text())
     head, *entries = read_all(sample)
     verdicts = dict(settings["carried"])
-    for number in range(-(-len(entries) // settings["batch"])):
+    for number in range(math.ceil(len(entries) / settings["batch"])):
         verdicts |= read_all(sample.with_name(f"batch-{number}.json"))[0]
     listed = [entry for path in lists for entry in equivalents.load(path)]
     rows = [_row(entry, verdicts[entry["mutant"]["id"]], settings, listed) for entry in entries]
@@ -68,9 +69,7 @@ def main(table: Path, sample: Path, *lists: Path) -> None:
         "equivalent": [row for row in rows if row["status"] == SURVIVED and row["equivalent"]],
         "refuted": [row for row in rows if row["status"] == KILLED and row["equivalent"]],
     }
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
-    write_text(table.with_suffix(".html"), environment.get_template("page.html").render(view))
+    write_text(table.with_suffix(".html"), template.render(Path(__file__).with_name("page.html"), view))
     tables.write(table, pd.DataFrame(rows, columns=[*COLUMNS, *rivals.values()]))
     write_record(sample.parents[1] / LAST, {"tolerances": settings["tolerances"], "verdicts": verdicts})
     print(*map(tables.printable, _summary(view)), f"See {table.with_suffix('.html')} and {table}", sep="\n")

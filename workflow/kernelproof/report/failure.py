@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernelproof.report import plots
-
 LISTED = 5
 
 
@@ -41,13 +39,20 @@ def inspect(saved: Path, output: str) -> Detail | None:
         | {name: np.asarray(values).item(at) for name, values in columns.items()}
         for at in worst
     ]
-    return Detail(elements, plots.error_map(fractions) if actual.size > 1 else "")
+    if actual.size == 1:
+        return Detail(elements, "")
+    from kernelproof.report import plots  # matplotlib takes longer to import than the report to write
+
+    return Detail(elements, plots.error_map(fractions))
 
 
 def _errors(actual: NDArray[Any], expected: NDArray[Any]) -> NDArray[np.float64]:
     """For display only: the verdict came from the comparator."""
-    if actual.dtype.kind == "U" or expected.dtype.kind == "U":
+    kinds = {actual.dtype.kind, expected.dtype.kind}
+    if "U" in kinds and "S" not in kinds:  # Python objects are saved as their text
         return np.where(actual.astype(str) == expected.astype(str), 0, np.inf)
+    if not kinds <= set("biufc"):
+        return np.where(actual == expected, 0, np.inf)
     same = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
     wide = np.result_type(actual, expected, np.longdouble)  # holds any 64-bit integer
     with np.errstate(all="ignore"):

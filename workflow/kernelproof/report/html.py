@@ -2,57 +2,52 @@
 
 import json
 import math
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
 from kernelproof import tables
 from kernelproof.files import write_text
-from kernelproof.report import failure, plots
+from kernelproof.report import failure, scaling, template
 from kernelproof.rows import SKIP
 
 # Past these, the report says how many more there are. The tables hold them all.
-FAILURES, PICTURES, CHECKS_PER_SUITE, PLOTS = 100, 12, 200, 6
+FAILURES, PICTURES, CHECKS_PER_SUITE = 100, 12, 200
 
 
 def write(path: Path, results: Path, checks: pd.DataFrame, drift: str) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    environment.filters |= {"number": _number, "bar": _bar}
-    cells = tables.read(results / "summary.tsv")
-    bad = checks[checks["bad"] > 0]
-    totals = {
-        "max_fraction": "max",
-        "detects": "min",
-        "differing": "sum",
-        "reproducible": "max",
-        "rows": "sum",
-    }
-    ran = checks[checks["status"] != SKIP].sort_values("max_fraction", ascending=False, kind="stable")
-    by_check = ran.groupby(["suite", "check"], sort=False).agg(totals | {"tolerance": "first"}).reset_index()
-    page = environment.get_template("report.html.j2").render(
-        run=json.loads((results / "run.json").read_text()),
-        totals=cells[["passed", "failed", "errors", "skipped", "values"]].sum(),
-        grid=_grid(cells),
-        failures=_failures(bad),
-        failing=len(bad.drop_duplicates(["suite", "check", "status"])),
-        skips=checks.loc[checks["status"] == SKIP, "message"].unique(),
-        usage=[
+    cells, bad = tables.read(results / "summary.tsv"), checks[checks["bad"] > 0]
+    by_check = _by_check(checks)
+    view = {
+        "run": json.loads((results / "run.json").read_text()),
+        "totals": cells[["passed", "failed", "errors", "skipped", "values"]].sum(),
+        "grid": _grid(cells),
+        "failures": _failures(bad),
+        "failing": len(bad.drop_duplicates(["suite", "check", "status"])),
+        "skips": checks.loc[checks["status"] == SKIP, "message"].unique(),
+        "usage": [
             (suite, len(rows), _records(rows.head(CHECKS_PER_SUITE)))
             for suite, rows in by_check.groupby("suite")
         ],
-        checks=len(by_check),
-        differing=_records(by_check[by_check["differing"] > 0]),
-        loose=_records(checks[checks["reason"] != ""].drop_duplicates(["suite", "check", "reason"])),
-        scaling=_scaling(checks),
-        drift=drift,
+        "checks": len(by_check),
+        "differing": _records(by_check[by_check["differing"] > 0]),
+        "loose": _records(checks[checks["reason"] != ""].drop_duplicates(["suite", "check", "reason"])),
+        "charts": scaling.charts(checks),
+        "drift": drift,
+    }
+    write_text(
+        path, template.render(Path(__file__).with_name("report.html.j2"), view, number=_number, bar=_bar)
     )
-    write_text(path, page)
+
+
+def _by_check(checks: pd.DataFrame) -> pd.DataFrame:
+    """Each check that ran, over all its cells. Those that used most of their tolerance come first."""
+    totals = {"max_fraction": "max", "detects": "min", "reproducible": "max", "tolerance": "first"}
+    totals |= {"differing": "sum", "rows": "sum"}
+    ran = checks[checks["status"] != SKIP].sort_values("max_fraction", ascending=False, kind="stable")
+    return ran.groupby(["suite", "check"], sort=False).agg(totals).reset_index()
 
 
 def _records(frame: pd.DataFrame) -> list[Any]:
@@ -72,22 +67,11 @@ def _failures(bad: pd.DataFrame) -> list[dict[str, Any]]:
         ["suite", "check", "status"], sort=False
     )
     found: list[dict[str, Any]] = []
-    for _, (_, group) in zip(range(FAILURES), groups, strict=False):
+    for _, group in islice(groups, FAILURES):
         cells = _records(group)
         detail = failure.inspect(Path(cells[0].saved), cells[0].output) if len(found) < PICTURES else None
         found.append({"first": cells[0], "cells": cells, "detail": detail})
     return found
-
-
-def _scaling(checks: pd.DataFrame) -> list[tuple[str, str]]:
-    """The checks that take longest in their quickest cell, spread over the suites."""
-    name = ["suite", "check", "build"]
-    timed = checks[(checks["bad"] == 0) & checks["median_s"].notna()]
-    groups = timed.groupby(name)
-    weights = groups["median_s"].min()[groups.size() > 1].sort_values(ascending=False).reset_index()
-    weights["turn"] = weights.groupby("suite").cumcount()
-    chosen = weights.sort_values("turn", kind="stable").head(PLOTS)[name].itertuples(index=False, name=None)
-    return [("{}/{} ({})".format(*key), plots.scaling(groups.get_group(key))) for key in chosen]
 
 
 def _number(value: float) -> str:

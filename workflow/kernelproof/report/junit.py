@@ -14,7 +14,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write(path: Path, checks: pd.DataFrame) -> None:
-    root = ElementTree.Element("testsuites", name="kernelproof", tests=str(len(checks)))
+    root = ElementTree.Element("testsuites", name="kernelproof")
     cells: dict[str, ElementTree.Element] = {}
     for row in checks.itertuples():
         name = _text(f"{row.suite}.{row.build}.w{row.workers}-r{row.ranks}")

@@ -1,11 +1,9 @@
-"""The report's pictures, as data URLs. No name from a suite is drawn into one."""
+"""A picture of where an output is wrong, as a data URL. No name from a suite is drawn into it."""
 
 import base64
 import io
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
@@ -19,10 +17,8 @@ def error_map(fractions: NDArray[np.float64]) -> str:
     longest = sorted(np.argsort(fractions.shape, kind="stable")[-2:].tolist())
     axes = [axis for axis in longest if fractions.shape[axis] > 1]
     shown = fractions.max(axis=tuple(set(range(fractions.ndim)) - set(axes)))
-    lengths, starts = (
-        shown.shape,
-        [np.unique(np.linspace(0, n, PIXELS, False, dtype=int)) for n in shown.shape],
-    )
+    lengths = shown.shape
+    starts = [np.unique(np.linspace(0, n, PIXELS, endpoint=False, dtype=int)) for n in lengths]
     for axis, cuts in enumerate(starts):
         shown = np.maximum.reduceat(shown, cuts, axis)
     top = max(100, shown[np.isfinite(shown)].max(initial=0))
@@ -39,7 +35,7 @@ def error_map(fractions: NDArray[np.float64]) -> str:
     else:
         colours = LinearSegmentedColormap.from_list("", ["#ffa726", BAD]).with_extremes(under="#e8eef3")
         extent = (-0.5, lengths[1] - 0.5, lengths[0] - 0.5, -0.5)
-        norm = LogNorm(1 + 1e-9, shown.max())
+        norm = LogNorm(1 + 1e-9, max(2, shown.max()))
         image = plot.imshow(shown, colours, norm, aspect="auto", extent=extent, interpolation="nearest")
         worst = [
             cuts[k] for cuts, k in zip(starts, np.unravel_index(shown.argmax(), shown.shape), strict=True)
@@ -49,28 +45,6 @@ def error_map(fractions: NDArray[np.float64]) -> str:
         plot.set(ylabel=f"index on axis {axes[0]}")
         plot.spines[:].set_visible(False)  # a frame would hide a fault on the boundary
     plot.set(xlabel=f"index on axis {axes[-1]}")
-    return _url(figure)
-
-
-def scaling(cells: pd.DataFrame) -> str:
-    """Time against threads, with a line for each rank count. Hollow points had more threads than cores."""
-    figure = Figure(figsize=(3.3, 2.3))
-    figure.subplots_adjust(left=0.26, right=0.97, bottom=0.2, top=0.95)
-    plot = figure.subplots()
-    for ranks, line in cells.groupby("ranks"):
-        threads, ms = line["workers"] * ranks, line["median_s"] * 1e3
-        colour = plot.plot(threads, ms, label=f"{ranks} rank{'s' * (ranks != 1)}")[0].get_color()
-        faces = ["white" if crowded else colour for crowded in line["oversubscribed"]]
-        plot.scatter(threads, ms, facecolors=faces, edgecolors=colour, zorder=3)
-    plot.set(xlabel="workers × ranks", ylabel="ms", ylim=(0, 1.15e3 * cells["median_s"].max()))
-    plot.locator_params(nbins=4)
-    plot.locator_params(axis="x", integer=True)
-    if cells["ranks"].nunique() <= 6:
-        plot.legend(fontsize="small", frameon=False)
-    return _url(figure)
-
-
-def _url(figure: Any) -> str:
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=130, metadata={"Software": None})
     return f"data:image/png;base64,{base64.b64encode(content.getvalue()).decode()}"

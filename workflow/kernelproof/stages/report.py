@@ -11,7 +11,7 @@ from kernelproof.report import html, junit
 def main(report: Path, baseline: Path | None = None) -> None:
     results = report.parent
     checks = overview.read(results)
-    drifted = drift.describe(drift.read(baseline), drift.read(results)) if baseline else ""
+    drifted = drift.describe(drift.read(baseline), drift.of_run(results, checks)) if baseline else ""
     if drifted:
         write_text(results / "drift.txt", f"Drift from {baseline}:\n{drifted}\n")
     junit.write(results / "junit.xml", checks)
