@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kernelproof import mesh as meshes
+from kernelproof import sources
 from kernelproof.mesh import MeshError, MeshWarning
 from kernelproof.mesh.formats import ICON_TABLES
 
@@ -266,6 +267,12 @@ def test_a_file_that_is_no_mesh_is_told_what_it_lacks(tmp_path):
     ]:
         with pytest.raises(error, match=message):
             meshes.read(path)
+
+
+def test_a_file_that_was_read_is_among_the_sources_that_rerun_a_suite(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    meshes.read(write_ugrid("grid.nc"))
+    assert str(tmp_path / "grid.nc") in sources.used()
 
 
 def test_the_configured_mesh(tmp_path, monkeypatch):

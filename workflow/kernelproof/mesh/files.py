@@ -5,6 +5,7 @@ import os
 import warnings
 from pathlib import Path
 
+from kernelproof import sources
 from kernelproof.mesh import formats
 from kernelproof.mesh.assemble import assemble
 from kernelproof.mesh.model import Mesh, MeshError, MeshWarning
@@ -20,6 +21,7 @@ def read(path: str | os.PathLike[str]) -> Mesh:
     # This also keeps the NetCDF library from taking the path for a URL.
     if not (file := Path(path).resolve()).is_file():
         raise FileNotFoundError(f"there is no mesh file at {path}")
+    sources.depends_on(Path(path).absolute())  # the library opens it in C, unseen by the harness
     try:
         with netCDF4.Dataset(file) as dataset:
             draft = formats.draft(dataset)

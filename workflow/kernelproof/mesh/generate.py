@@ -79,13 +79,16 @@ def from_corners(points: ArrayLike, c2v: ArrayLike, radius: float | None = None)
 def shuffled(mesh: Mesh, seed: int = 0) -> Mesh:
     """The same mesh with its cells, edges and vertices numbered at random."""
     rng = np.random.default_rng(seed)
-    old = {kind: rng.permutation(len(getattr(mesh, f"{kind}2v"))) for kind in "cev"}
+    counts = {"c": len(mesh.c2v), "e": len(mesh.e2v), "v": len(mesh.v2v)}
+    old = {kind: rng.permutation(count) for kind, count in counts.items()}
     new = {kind: np.append(np.argsort(order), MISSING).astype(np.int32) for kind, order in old.items()}
     arrays: dict[str, Any] = {}
     for name in (field.name for field in dataclasses.fields(mesh)):
         if isinstance(array := getattr(mesh, name), np.ndarray):
-            rows = array[old[{"dual_area": "v", "dual_edge_length": "e"}.get(name, name[0])]]
-            arrays[name] = new[name[2]][rows] if name[1] == "2" else rows
+            # An array's first letter tells what its rows stand for, and a table's last what its entries do.
+            kind = {"dual_area": "v", "dual_edge_length": "e"}.get(name, name[0])
+            rows = array[old[kind]]
+            arrays[name] = new[name[-1]][rows] if name[1] == "2" else rows
     return dataclasses.replace(mesh, **arrays)
 
 
