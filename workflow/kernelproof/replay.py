@@ -13,7 +13,7 @@ from pathlib import Path
 
 from kernelproof import launch
 from kernelproof.errors import UsageError, describe, unknown
-from kernelproof.rows import PASS
+from kernelproof.rows import PASS, Row, settle
 from kernelproof.spec import Spec, token
 from kernelproof.stages.run import parse
 
@@ -40,9 +40,8 @@ def replay(cell: Path, case: str, pdb: bool = False, under: str = "") -> int:
     )
     with tempfile.TemporaryDirectory() as scratch:
         env = launch.environment(spec.build, workers, local=ranks == 1 or not spec.launcher) | spec.env
-        return (
-            subprocess.call(command, env=env | {"NUMBA_CACHE_DIR": scratch, **ASCII}, cwd=spec.workdir) and 1
-        )
+        code = subprocess.call(command, env=env | {"NUMBA_CACHE_DIR": scratch, **ASCII}, cwd=spec.workdir)
+    return 1 if code else 0
 
 
 def _in_process(cell: Path, case_token: str, pdb: bool) -> bool:
@@ -63,17 +62,34 @@ def _in_process(cell: Path, case_token: str, pdb: bool) -> bool:
     probes.require_setup(spec.build, workers)
     if team.size != ranks:
         raise UsageError(f"the cell needs {ranks} ranks, but MPI_COMM_WORLD has {team.size}")
-    data, stored = Data(spec.seed, case.id), spec.answer(case.id)
-    answer = (
-        solve(case, Answer.load(stored, case, spec.seed).inputs) if stored.exists() else prepare(case, data)
-    )
+    if (stored := spec.answer(case.id)).exists():
+        answer = solve(case, Answer.load(stored, case, spec.seed).inputs)
+    else:
+        answer = prepare(case, Data(spec.seed, case.id))
     if pdb and team.rank == 0:
         case = replace(case, check=replace(case.check, kernel=_with_breakpoint(case.check.kernel)))
     rows = run_case(case, answer, 0 if pdb else spec.repeats).rows
-    for row in rows if team.rank == 0 else ():
-        measured = f"values={row.values} max_fraction={row.max_fraction:.3g} digest={row.digest}"
-        print(f"{row.status} {row.output} {measured}\n{row.message}".strip(), flush=True)
+    if team.rank == 0:
+        for row in rows:
+            measured = f"values={row.values} max_fraction={row.max_fraction:.3g} digest={row.digest}"
+            print(f"{row.status} {row.output} {measured}\n{row.message}".strip(), flush=True)
+        for note in _beyond_one_case(rows):
+            print(f"note: {note}", flush=True)
     return all(row.status == PASS for row in rows)
+
+
+def _beyond_one_case(rows: list[Row]) -> list[str]:
+    """What a run may still hold against these passes, given the other cases and cells."""
+    if any(row.status != PASS for row in rows):
+        return []
+    passed = [replace(row) for row in rows]
+    settle(passed)
+    notes = {
+        f"a run gives ERROR if the other cases are alike: {row.message}" for row in passed if row.message
+    }
+    if any(row.reproducible for row in passed):
+        notes.add("a run also requires the same digest in every cell of a build, which a replay cannot see")
+    return sorted(notes)
 
 
 def _with_breakpoint(kernel: Callable[..., object]) -> Callable[..., object]:
