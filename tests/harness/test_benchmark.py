@@ -1,4 +1,5 @@
 import csv
+import json
 import subprocess
 import sys
 import textwrap
@@ -167,6 +168,18 @@ def test_a_crash_keeps_the_earlier_rows_and_adds_an_error(declare, tmp_path):
     assert report.read(tmp_path / "cell.tsv")["status"].tolist() == ["TIMED", "ERROR"]
     cells.run_cell(tmp_path / "cell.tsv", job | {"workers": cells.cores() + 1})
     assert report.read(tmp_path / "cell.tsv")["status"].tolist() == ["SKIP"]
+
+
+def test_a_custom_build_can_have_any_name():
+    config = {
+        "builds": ["no-simd/2"],
+        "custom_builds": {"no-simd/2": {}},
+        "launcher": None,
+        "mpi_library": None,
+    }
+    timed = cells.Cells(config, given={"builds"})
+    (name,) = timed.names()
+    assert "/" not in name and json.loads(timed.job(name))["build"]["name"] == "no-simd/2"
 
 
 def test_only_the_command_line_changes_the_cells():

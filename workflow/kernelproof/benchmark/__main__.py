@@ -23,7 +23,9 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("--workers", type=int, help="threads for every side (default: the cores, per rank)")
     parser.add_argument("--ranks", type=int, help="run the distributed races, as one of this many MPI ranks")
     parser.add_argument("--build", default="native", help="names the build that the environment selects")
-    parser.add_argument("--cache", type=Path, help="a folder for compiled code that is never stale")
+    parser.add_argument(
+        "--cache", type=Path, help="a folder for compiled code, renewed when a callee changes"
+    )
     parser.add_argument("--output", type=Path, help="write the rows here; a failed race is then no error")
     args = parser.parse_args()
     if args.workers is None:

@@ -16,6 +16,7 @@ from kernelproof.benchmark.rows import Row, append_rows
 from kernelproof.builds import BUILDS, Build
 from kernelproof.discover import ROOT
 from kernelproof.errors import UsageError, unknown
+from kernelproof.spec import slug
 
 DEFAULTS = {
     "suites": None,
@@ -43,12 +44,13 @@ class Cells:
 
     @cached_property
     def _builds(self) -> dict[str, Build]:
+        """By their spelling in a cell's name."""
         known = BUILDS | {
             name: Build(name, **fields) for name, fields in self._config["custom_builds"].items()
         }
         for name in set(self._chosen["builds"]) - known.keys():
             raise UsageError(f"config: builds: {unknown('build', name, known)}")
-        return {name: known[name] for name in self._chosen["builds"]}
+        return {slug(name): known[name] for name in self._chosen["builds"]}
 
     @cached_property
     def _files(self) -> list[str]:
@@ -96,7 +98,7 @@ def run_cell(output: Path, job: Mapping[str, Any]) -> None:
         append_rows(output, [replace(row, status="SKIP", message=reason)])
         return
 
-    compiled = output.parent / "compiled" / build.name
+    compiled = output.parent / "compiled" / slug(build.name)
     env = launch.environment(build, workers, local=not job["launcher"]) | {"NUMBA_CACHE_DIR": str(compiled)}
     for name in {"OMP_WAIT_POLICY", "MPIR_CVAR_ENABLE_HEAVY_YIELD"} - os.environ.keys():
         del env[name]  # no cell has more threads than cores, so they wait as in a user's program
