@@ -187,6 +187,22 @@ check(name="wait", kernel=wait, reference=lambda x: x)(flipped)
     assert len(table) == 3
 
 
+def test_an_edit_to_a_named_file_that_no_check_imports_is_seen(project):
+    project.write("package/__init__.py", "")
+    project.write("package/used.py", "def copy(x):\n    return x\n")
+    project.suite(
+        "suite",
+        """
+        from package.used import copy
+
+        check(name="copy", kernel=copy, reference=lambda x: x)(lambda data: {"x": 1})
+        """,
+    )
+    for before, after in (("x < y", "x <= y"), ("x > y", "x >= y")):
+        project.write("package/unused.py", f"def order(x, y):\n    return {before}\n")
+        assert list(run(project, sample=1, files=["package/unused.py"]).after) == [f"return {after}"]
+
+
 def test_a_failing_baseline_gives_no_score(project):
     project.write("suites/suite.py", OVERLOADED.replace("0 - x", "x"))
     assert "must pass before any fault is planted" in project.run(flags=["mutation"], expect=1)

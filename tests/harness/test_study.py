@@ -95,6 +95,12 @@ def test_what_cannot_be_studied_says_why(table):
     assert reasons["integers"] == {"it draws no floats with random_field or smooth_field"}
 
 
+def test_a_dry_run_of_another_study_removes_nothing(results):
+    records = set(results.glob("cache/study/*/*/f*.json"))
+    assert run_study(results.parent, "study={seeds: 6}", "--dry-run").returncode == 0
+    assert records and set(results.glob("cache/study/*/*/f*.json")) == records
+
+
 def test_a_study_of_nothing_fails(tmp_path):
     finished = run_study(tmp_path, "select=integers", "study={precisions: f64}")
     assert finished.returncode != 0 and "nothing to study" in finished.stdout + finished.stderr

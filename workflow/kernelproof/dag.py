@@ -37,6 +37,11 @@ class Run:
         self.results = os.path.normpath(self.config["results_dir"])
 
     @property
+    def dry(self) -> bool:
+        """Whether this is a dry run, which must remove nothing."""
+        return bool(self._workflow.dryrun)
+
+    @property
     def python(self) -> str:
         """The start of a shell line that runs a module of the harness."""
         if any(method.name == "CONDA" for method in self._workflow.deployment_settings.deployment_method):

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from kernelproof.discover import BUILT_IN, FOLDER_ENTRY
-from kernelproof.files import read_record
 from kernelproof.mutation.mutants import Site, read
+from kernelproof.mutation.records import read_all
 from kernelproof.spec import Spec
 
 QUICK_S = 0.01  # a case that takes less costs next to nothing
@@ -54,11 +54,11 @@ class Cell:
 
 class Baseline:
     def __init__(self, record: Path) -> None:
-        self.spec, head = Spec.load(record.parent), read_record(record)
+        self.spec = Spec.load(record.parent)
+        head, self._facts, cells = read_all(record)
         self.failures: list[str] = head["failures"]
         self.stamps: dict[str, str] = head["stamps"]
-        self._facts = read_record(record, 1)
-        self.cells = [Cell(fields) for fields in read_record(record, 2)]
+        self.cells = [Cell(fields) for fields in cells]
         self._checks = {case.id: case.check for case in self.spec.cases}
 
     @cached_property

@@ -8,8 +8,9 @@ from typing import Any
 from kernelproof import config
 from kernelproof.errors import UsageError, unknown
 
-GLOBS = ("function", "fault")
+GLOBS = ("id", "function", "fault")
 PARTS = ("before", "after")
+KEYS = {"reason", *GLOBS, *PARTS}
 
 Entry = dict[str, str]
 
@@ -20,13 +21,11 @@ def load(path: Path) -> list[Entry]:
         raise UsageError(f"config: mutation: equivalents: there is no file {path}")
     entries = []
     for file, listed in config.read(path).items():
-        for entry in listed if isinstance(listed, list) else [None]:
-            if not (isinstance(entry, Mapping) and all(isinstance(value, str) for value in entry.values())):
-                raise UsageError(
-                    f"{path}: {file} must hold a list of entries such as {{id: ..., reason: ...}}"
-                )
-            for key in entry.keys() - {"id", "reason", *GLOBS, *PARTS}:
-                raise UsageError(f"{path}: {file}: {unknown('key', key, ['id', 'reason', *GLOBS, *PARTS])}")
+        if not (isinstance(listed, list) and all(map(_is_entry, listed))):
+            raise UsageError(f"{path}: {file} must hold a list of entries such as {{id: ..., reason: ...}}")
+        for entry in listed:
+            for key in entry.keys() - KEYS:
+                raise UsageError(f"{path}: {file}: {unknown('key', key, KEYS)}")
             if not entry.get("reason", "").strip() or not any(map(entry.get, ("id", "function", *PARTS))):
                 raise UsageError(
                     f"{path}: {file}: an entry needs a reason, and id, function, before or after"
@@ -38,7 +37,11 @@ def load(path: Path) -> list[Entry]:
 def reason(entries: list[Entry], row: Mapping[str, Any]) -> str:
     """That of the first entry whose every field fits the mutant, or nothing."""
     for entry in entries:
-        globs = (fnmatch.fnmatchcase(row[key], entry.get(key, "*")) for key in ("file", "id", *GLOBS))
+        globs = (fnmatch.fnmatchcase(row[key], entry.get(key, "*")) for key in ("file", *GLOBS))
         if all(globs) and all(" ".join(entry.get(key, "").split()) in row[key] for key in PARTS):
             return entry["reason"].strip()
     return ""
+
+
+def _is_entry(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(isinstance(field, str) for field in value.values())

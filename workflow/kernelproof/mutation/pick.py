@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from kernelproof import sources
 from kernelproof.errors import UsageError
 from kernelproof.files import fingerprint, write_record
 from kernelproof.mutation import mutants
@@ -23,11 +24,13 @@ def main(record: Path) -> None:
             "the checks must pass before any fault is planted, or a kill would mean nothing. "
             f"{len(failures)} do not, such as:\n" + "\n".join(failures[:5])
         )
-    stamps = {path: stamp for one in baselines for path, stamp in one.stamps.items()}
+    files = _files(baselines, settings["files"])
+    stamps = {path: sources.stamp(path) for path in files}
+    stamps |= {path: stamp for one in baselines for path, stamp in one.stamps.items()}
     require_unchanged(stamps)
     population = [
         (mutant, site)
-        for path in _files(baselines, settings["files"])
+        for path in files
         for mutant, site in mutants.of_file(path)
         if _belongs(path, site, baselines, settings)
     ]

@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from kernelproof import own_code
 from kernelproof.dag import Run
 from kernelproof.discover import BUILT_IN
 from kernelproof.errors import UsageError
-from kernelproof.files import checksum, fingerprint, read_record, write_text
+from kernelproof.files import fingerprint, read_record, write_text
 from kernelproof.mutation import equivalents
 from kernelproof.mutation.records import LAST, SAMPLE, SETTINGS, SURVIVED, changed
 from kernelproof.spec import Spec
@@ -64,8 +65,7 @@ class Mutation:
 
     @cached_property
     def _baselines(self) -> dict[Path, dict[str, Any]]:
-        code = [checksum(path) for path in sorted(Path(__file__).parent.glob("*.py"))]
-        found = {}
+        code, found = own_code.key("mutation"), {}
         for spec in self._specs:
             cells = [cell for cell in self._run.plan.cells if cell.spec is spec]
             settings = {
@@ -91,7 +91,7 @@ class Mutation:
                 "carried": self._carried(),
             }
             folder = self._home / fingerprint(settings)
-            if not self._run._workflow.dryrun:
+            if not self._run.dry:
                 self._tidy(folder)
             write_text(folder / SETTINGS, json.dumps(settings))
         return folder
@@ -127,6 +127,9 @@ class Mutation:
             if head is None or head["failures"] or changed(head["stamps"]):
                 record.unlink(missing_ok=True)
                 shutil.rmtree(folder, ignore_errors=True)
+        sample = read_record(folder / SAMPLE)
+        if sample and changed(sample["stamps"]):  # `files` can name a file that no baseline has seen
+            shutil.rmtree(folder, ignore_errors=True)
         for record in [folder / SAMPLE, *folder.glob("batch-*.json")]:
             if read_record(record) is None:
                 record.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Faults that can be planted in any kernel from outside, through its arguments or its results."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,8 @@ def planted(
     }
     faulty[f"result in {lower}"] = {name: _rounded(value, bits) for name, value in correct.items()}
     faulty["one index off by one"] = {name: _slipped(value) for name, value in correct.items()}
-    try:  # noqa: SIM105
+    with suppress(Exception):  # the kernel refuses them, so no tolerance is involved
         faulty[f"coefficients in {lower}"] = kernel(dict(transform(inputs, coefficient)))
-    except Exception:  # the kernel refuses them, so no tolerance is involved
-        pass
     for fault, outputs in faulty.items():
         if any(digest(np.asarray(outputs[name])) != digest(value) for name, value in correct.items()):
             yield fault, outputs

@@ -8,10 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from kernelproof import own_code
 from kernelproof import plan as planning
+from kernelproof.config import Config
 from kernelproof.dag import Run
 from kernelproof.errors import UsageError
-from kernelproof.files import checksum, fingerprint, read_record, write_text
+from kernelproof.files import fingerprint, read_record, write_text
 from kernelproof.spec import Spec, slug
 from kernelproof.study.record import SETTINGS
 
@@ -24,25 +26,34 @@ class Study:
     def sweeps(self) -> list[str]:
         """The records that make up this study. Each one's folder holds all that its job needs to know."""
         with self._run.refusing(retire=False):
-            config: dict[str, Any] = self._run.config | {"ranks": [1], "workers": [1]}
-            config["per_suite"] = {
-                name: matrix | {"ranks": [1]} for name, matrix in config["per_suite"].items()
-            }
-            if not config["suite_paths"]:
-                config["suites"] = config["suites"] or ["stencils"]
+            config = _on_one_thread(self._run.config)
             settings = _checked(config["study"])
             specs = [_without(spec, settings["exclude"]) for spec in planning.make(config).specs]
             folders = [_saved(spec, settings) for spec in specs if spec.cases]
             if not folders:
                 raise UsageError("config: study: exclude leaves no check to study")
-            for suite in {folder.parent for folder in folders}:
-                for outdated in set(suite.iterdir()) - set(folders):
-                    shutil.rmtree(outdated, ignore_errors=True)
             records = [folder / f"{name}.json" for folder in folders for name in settings["precisions"]]
-            for record in records:
-                if (head := read_record(record)) is None or head["retry"]:
-                    record.unlink(missing_ok=True)
+            if not self._run.dry:
+                _tidy(folders, records)
         return [self._run.path(record) for record in records]
+
+
+def _on_one_thread(given: Config) -> Config:
+    config: Config = given | {"ranks": [1], "workers": [1]}
+    config["per_suite"] = {name: matrix | {"ranks": [1]} for name, matrix in config["per_suite"].items()}
+    if not config["suite_paths"]:
+        config["suites"] = config["suites"] or ["stencils"]
+    return config
+
+
+def _tidy(folders: list[Path], records: list[Path]) -> None:
+    """Remove these suites' other studies, and the records that cannot be trusted."""
+    for suite in {folder.parent for folder in folders}:
+        for outdated in set(suite.iterdir()) - set(folders):
+            shutil.rmtree(outdated, ignore_errors=True)
+    for record in records:
+        if (head := read_record(record)) is None or head["retry"]:
+            record.unlink(missing_ok=True)
 
 
 def _checked(settings: dict[str, Any]) -> dict[str, Any]:
@@ -64,8 +75,7 @@ def _without(spec: Spec, patterns: list[str]) -> Spec:
 
 def _saved(spec: Spec, settings: dict[str, Any]) -> Path:
     sweep = {key: settings[key] for key in ("seeds", "ranges", "max_values")}
-    code = [checksum(path) for path in sorted(Path(__file__).parent.glob("*.py"))]
-    name = f"{slug(spec.build.name)}-{fingerprint(spec.folder.name, sweep, code)[:12]}"
+    name = f"{slug(spec.build.name)}-{fingerprint(spec.folder.name, sweep, own_code.key('study'))[:12]}"
     folder = Path(spec.results, "cache", "study", slug(spec.suite), name)
     spec.save(folder)
     write_text(folder / SETTINGS, json.dumps(sweep))

@@ -10,15 +10,16 @@ from kernelproof import tables as tsv
 from kernelproof.files import read_record, write_text
 from kernelproof.study import plots, tables
 from kernelproof.summary import as_markdown
+from kernelproof.tolerance import AUTO_EPSILONS
 
 LEGEND = """\
 A run is one operator on one seed's inputs. A false alarm is a run that the tolerance fails, with the kernel
 as it is. A planted fault counts as caught only where the tolerance fails it and passes the kernel as it is.
 """
-OPERATOR_LEGEND = """\
+OPERATOR_LEGEND = f"""\
 The factor is the worst relative error on smooth inputs over that on random ones, each a median over seeds.
 The tightest tolerances are the worst errors seen. Where a result can cross zero, more seeds raise the rtol
-without limit. `auto` allows 32 ε × scale.
+without limit. `auto` allows {AUTO_EPSILONS} ε × scale.
 """
 
 
