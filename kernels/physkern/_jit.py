@@ -6,13 +6,15 @@ from typing import Any
 
 import numba
 
+from physkern._pool import in_threads
+
 # Below this many elementary steps (one add, say), waking the threads costs more than it saves.
 PARALLEL_WORK = 1 << 15
 
 
 def jit(function: Callable[..., Any], **options: Any) -> Any:
     """Compile with IEEE semantics: no reordering, no fused multiply-add, and x/0 gives inf."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+    return numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 
 def inline(function: Callable[..., Any]) -> Any:
@@ -33,21 +35,21 @@ class threaded:
         # numba cannot cache a function that takes or closes over another. So each body gets its own copy
         # of `_spread`, filed under the body's source file, whose edits then expire both.
         code = _spread.__code__.replace(co_filename=body.__code__.co_filename)
-        spread = FunctionType(code, {"__name__": body.__module__, "numba": numba, "_body": self.serial})
+        spread = FunctionType(
+            code, {"__name__": body.__module__, "in_threads": in_threads, "_body": self.serial}
+        )
         spread.__qualname__ = f"{body.__qualname__}_spread"
-        self._parallel = jit(spread, parallel=True)
+        self._parallel = jit(spread)
 
     def __call__(self, n: int, *args: Any, work: int | None = None) -> None:
         if (n if work is None else work) < PARALLEL_WORK or (parts := min(n, numba.get_num_threads())) < 2:
             self.serial(0, n, *args)
-        else:
-            self._parallel(n, parts, args)
+        elif not self._parallel(n, parts, args):
+            raise RuntimeError(f"a thread of {self.serial.__name__} failed: is memory short?")
 
 
 _body: Any  # bound anew in each copy of `_spread`
 
 
-def _spread(n: int, parts: int, args: tuple[Any, ...]) -> None:
-    for k in numba.prange(parts):
-        part = numba.int64(k)
-        _body(n * part // parts, n * (part + 1) // parts, *args)  # noqa: F821
+def _spread(n: int, parts: int, args: tuple[Any, ...]) -> bool:
+    return in_threads(_body, n, parts, args)  # noqa: F821
