@@ -115,6 +115,7 @@ def test_a_loose_tolerance_needs_a_reason(verdicts, size, dtype, tolerance, stat
     [
         (double, double),
         (double, through_a_helper),
+        (lambda x: sum_twice(x), sum_twice),
         (partial(double), through_a_helper),
         (compiled, compiled.py_func),
         (compiled, compiled_caller),
@@ -124,6 +125,12 @@ def test_a_loose_tolerance_needs_a_reason(verdicts, size, dtype, tolerance, stat
 def test_a_reference_that_uses_the_kernel_is_refused(verdicts, kernel, reference):
     with pytest.raises(UsageError, match="not independent"):
         verdicts(kernel, reference, X)
+
+
+@pytest.mark.parametrize(("tolerance", "status"), [(Tolerance.auto(), "ERROR"), (Tolerance.exact(), "PASS")])
+def test_overflow_on_both_sides_checks_nothing_unless_it_is_the_point(verdicts, tolerance, status):
+    (row,) = verdicts(double, sum_twice, {"x": np.array([np.inf, -np.inf])}, tolerance=tolerance)
+    assert row.status == status
 
 
 def test_a_shared_buffer_is_an_error(verdicts):

@@ -1,5 +1,6 @@
 """An edit reruns what depends on it, and nothing else."""
 
+import json
 import os
 import subprocess
 
@@ -63,6 +64,41 @@ def test_edits_and_partial_runs(two_suites):
     assert "nothing failed last time" in project.run("only_failed=true", expect=2)
 
 
+def compiled_by_suite(project):
+    builds = json.loads((project.results / "run.json").read_text())["builds"]
+    return {build["suite"]: build["compiled"] for build in builds}
+
+
+def test_unchanged_functions_are_borrowed_and_nothing_stale_is(two_suites):
+    project = two_suites
+    project.write("lib/site-packages/vendor.py", "import numba\nfactor = numba.njit(lambda: 2.0)")
+    project.write("suites/stub.py", "def factor(): pass")
+    project.write(
+        "suites/taught.py",
+        "import numba.extending as ext, stub\next.overload(stub.factor)(lambda: lambda: 2.0)",
+    )
+    for name, imports in {"installed": "vendor", "overloaded": "taught, stub as vendor"}.items():
+        project.write(
+            f"suites/{name}_kernel.py",
+            KERNEL.replace("from callee import factor", f"import {imports}").replace(
+                "factor()", "vendor.factor()"
+            ),
+        )
+        project.suite(name, FIRST.replace("from kernel", f"from {name}_kernel"))
+    env = {"PYTHONPATH": str(project.folder / "lib/site-packages")}
+    project.run("suites=first,installed,overloaded", env=env)
+
+    project.suite("twin", FIRST)
+    project.edit("suites/kernel.py", "factor() * x", "x * factor()")
+    project.edit("lib/site-packages/vendor.py", "2.0", "3.25")
+    project.edit("suites/taught.py", "2.0", "3.0")
+    project.run("suites=first,twin,installed,overloaded", flags=["--cores", "1"], env=env, expect=1)
+    compiled = compiled_by_suite(project)
+    assert compiled["first"] + compiled["twin"] == 1  # `scale` once, and its callee not at all
+    statuses = dict(project.table("summary")[["suite", "status"]].values)
+    assert statuses == {"first": "PASS", "twin": "PASS", "installed": "FAIL", "overloaded": "FAIL"}
+
+
 def test_fail_fast_skips_the_rest_and_a_later_run_does_it(project):
     project.suite("second", SECOND.replace("0 - x", "x"))
     project.run("workers=1,2", "fail_fast=true", flags=["--cores", "1"], expect=1)
@@ -81,6 +117,8 @@ def test_every_kind_of_dependency_reruns_its_suite(project):
         "declared": ("import os\nFILE = depends_on('../declared.txt')", "os.path.getsize(FILE)", "1"),
         "opened": ("", "1", "int(open('suites/opened.txt').read())"),
         "library": ("import ctypes\nLIB = ctypes.CDLL('./libone.so')", "LIB.one()", "1"),
+        "optional": ("try: from fast import VALUE\nexcept ImportError: VALUE = 1", "VALUE", "1"),
+        "late_optional": ("from importlib.util import find_spec", "1 + bool(find_spec('fast'))", "1"),
         "package": ("import vendor", "vendor.VALUE", "1"),
     }
     for name, (imports, kernel, reference) in uses.items():
@@ -105,8 +143,39 @@ def test_every_kind_of_dependency_reruns_its_suite(project):
     project.run(env=env)
     assert project.jobs_of_run(env=env) == set()
     set_value(20)
+    project.write("lib/site-packages/fast.py", "VALUE = 20")
     project.run(env=env, expect=1)
     assert dict(project.table("summary")[["suite", "status"]].values) == dict.fromkeys(uses, "FAIL")
+
+
+def test_numbas_variables_and_an_exception_rerun_a_cell(project):
+    project.suite(
+        "overrun",
+        """
+        @check(kernel=numba.njit(lambda x: x[len(x)] * 0), reference=lambda x: 0)
+        def one_too_far(data):
+            return {"x": np.arange(3)}
+        """,
+    )
+    project.run()
+    assert "IndexError" in project.run(env={"NUMBA_BOUNDSCHECK": "1"}, expect=1)
+    assert project.jobs_of_run(env={"NUMBA_BOUNDSCHECK": "1"}, expect=1) == {("overrun", "w1-r1")}
+
+
+def test_another_working_directory_has_its_own_kernel(project):
+    project.suite("first", FIRST)
+    project.write("kernel.py", "def scale(x): return 2 * x")
+    project.write("other/kernel.py", "def scale(x): return 3 * x")
+    places = f"suite_paths={project.folder / 'suites'}", f"results_dir={project.results}", "workers=1"
+    project.run(*places)
+    project.folder /= "other"
+    project.run(*places, expect=1)
+
+
+def test_checks_that_a_folder_suite_forgets_to_import_are_refused(project):
+    project.suite("folder/checks", SECOND)
+    project.suite("folder/more", SECOND.replace("negates", "forgotten"))
+    assert "Add `import more`" in project.run(expect=2)
 
 
 def test_damaged_files_are_never_trusted(two_suites):

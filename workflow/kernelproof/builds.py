@@ -68,6 +68,13 @@ BUILDS = {
 }
 
 
+def steers_numba(variable: str) -> bool:
+    """Whether an environment variable can change what numba's code does."""
+    return bool(re.fullmatch("NUMBA_[A-Z0-9_]+", variable)) and not variable.endswith(
+        ("_THREADS", "_CACHE_DIR")
+    )
+
+
 def instructions(assembly: str) -> list[str]:
     """The kinds of arithmetic in some assembly."""
     return [kind for kind, pattern in INSTRUCTIONS.items() if pattern.search(assembly)]

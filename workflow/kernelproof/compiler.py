@@ -11,9 +11,9 @@ import pickle
 import secrets
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite
 import numba
@@ -21,12 +21,13 @@ import numpy as np
 from numba.core import bytecode, caching, dispatcher, serialize
 from numba.core.runtime import rtsys
 
-from kernelproof import sources
-from kernelproof.builds import FASTMATH
+from kernelproof import builds, sources
+from kernelproof.builds import FASTMATH, steers_numba
 from kernelproof.files import fingerprint, read_sealed, write_sealed
 from kernelproof.reach import Reach, is_compiled
 
-compiled: list[Any] = []  # the results that this process compiled for the suite, rather than loaded
+compiled: list[str] = []  # the suite's functions that this process compiled, rather than loaded
+instructions: list[list[str]] = []  # with `Cache.inspect`, the kinds in each that it compiled or loaded
 
 
 class Cache(caching.NullCache):
@@ -34,6 +35,9 @@ class Cache(caching.NullCache):
 
     # Where the suite's code and the harness's own are kept. None keeps nothing.
     folders: Callable[[], tuple[Path, Path]] | None = None
+    # Those of other suites and of earlier sources, which may hold a function that has not changed.
+    lenders: Callable[[], Iterable[Path]] = tuple
+    inspect = False  # it costs a second code generation
 
     def __init__(self, function: Any) -> None:
         self._function = function
@@ -43,33 +47,76 @@ class Cache(caching.NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         if Cache.folders is None:
             return None
+        path = self._paths[signature] = Cache.folders()[self._is_harness] / self._name(signature, context)
+        content = read_sealed(path) or _borrow(path)
+        if content is None:
+            return None
+        entry = _Entry(*pickle.loads(content))
+        if Cache.inspect and not self._is_harness:
+            if entry.instructions is None:
+                return None
+            instructions.append(entry.instructions)
+        # numba would load all that it needs to compile, which is half of a worker's start-up. To run, code
+        # needs only the runtime and the symbols that one module adds.
+        rtsys.initialize(context)
+        if b"_numba_hashsecret" in entry.code:
+            importlib.import_module("numba.cpython.hashing")
+        return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(entry.code))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        kinds = None
+        if not self._is_harness:
+            compiled.append(result.fndesc.qualname)
+            if Cache.inspect:
+                instructions.append(kinds := builds.instructions(result.library.get_asm_str()))
+        portable = not (result.library.has_dynamic_globals or result.lifted or result.objectmode)
+        if signature in self._paths and portable:
+            # A type that is named by an address, such as a function's, says nothing of what it stands for.
+            conditions = None if " at 0x" in repr(signature) else _conditions()
+            try:
+                entry = _Entry(serialize.dumps(result._reduce()), kinds, conditions)
+                write_sealed(self._paths[signature], pickle.dumps(tuple(entry)))
+            except (OSError, TypeError, pickle.PicklingError) as error:
+                warnings.warn(f"{result.fndesc.qualname} is not cached: {error}", stacklevel=1)
+
+    def _name(self, signature: Any, context: Any) -> str:
         key = fingerprint(
             Reach(self._function).fingerprint(),
             sources.stamp(self._function.py_func.__code__.co_filename),
             [repr(signature), context.codegen().magic_tuple()],
             [sys.version, np.__version__, numba.__version__, llvmlite.__version__],
-            {name: value for name, value in os.environ.items() if _shapes_code(name)},
+            {name: value for name, value in os.environ.items() if steers_numba(name)},
+            {name: value for name, value in vars(numba.config).items() if steers_numba(f"NUMBA_{name}")},
         )
-        path = self._paths[signature] = Cache.folders()[self._is_harness] / f"{key}.bin"
-        content = read_sealed(path)
-        if content is None:
-            return None
-        # numba would load all that it needs to compile, which is half of a worker's start-up. To run, code
-        # needs only the runtime and the symbols that one module adds.
-        rtsys.initialize(context)
-        if b"_numba_hashsecret" in bytes(content):
-            importlib.import_module("numba.cpython.hashing")
-        return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(content))
+        return f"{key}.bin"
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        if not self._is_harness:
-            compiled.append(result)
-        portable = not (result.library.has_dynamic_globals or result.lifted or result.objectmode)
-        if signature in self._paths and portable:
-            try:
-                write_sealed(self._paths[signature], serialize.dumps(result._reduce()))
-            except (OSError, TypeError, pickle.PicklingError) as error:
-                warnings.warn(f"{result.fndesc.qualname} is not cached: {error}", stacklevel=1)
+
+class _Entry(NamedTuple):
+    code: bytes
+    instructions: list[str] | None
+    conditions: dict[str, str] | None  # the stamps under which another folder may borrow it, if any
+
+
+def _conditions() -> dict[str, str] | None:
+    """The stamps of what a function's name leaves out: installed packages, libraries and data files.
+
+    None if local code has extended numba: any function may then depend on any file.
+    """
+    used = {path: stamp for path, stamp in sources.used().items() if not sources.is_harness(path)}
+    local = {path for path in used if sources.is_local(path) and path.endswith(".py")}
+    if any(map(sources.extends_numba, local)):
+        return None
+    return {path: stamp for path, stamp in used.items() if path not in local}
+
+
+def _borrow(path: Path) -> memoryview | None:
+    for folder in Cache.lenders():
+        if content := read_sealed(folder / path.name):
+            conditions = _Entry(*pickle.loads(content)).conditions
+            if conditions is not None and not sources.changed(conditions) and _conditions() is not None:
+                write_sealed(path, content)
+                return content
+    return None
 
 
 def install(folders: Callable[[], tuple[Path, Path]] | None) -> None:
@@ -102,7 +149,3 @@ def _init(self: Any, py_func: Any, *args: Any, **options: Any) -> None:
 
 def _enable_caching(self: Any) -> None:
     self._cache = Cache(self)
-
-
-def _shapes_code(variable: str) -> bool:
-    return variable.startswith("NUMBA_") and variable not in ("NUMBA_NUM_THREADS", "NUMBA_CACHE_DIR")

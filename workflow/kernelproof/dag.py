@@ -3,6 +3,7 @@
 import atexit
 import json
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
@@ -14,8 +15,8 @@ from textwrap import indent
 from typing import Any
 
 from kernelproof import config as configuration
+from kernelproof import own_code, sources, upkeep
 from kernelproof import plan as planning
-from kernelproof import sources, upkeep
 from kernelproof.errors import HARNESS, UsageError
 from kernelproof.files import fingerprint, write_text
 from kernelproof.launch import BIN
@@ -30,7 +31,7 @@ class Run:
         self.results = str(overrides.get("results_dir") or "results")
         # Inside another workflow, config/config.yaml is that workflow's own.
         is_module = workflow.modifier.skip_configfile
-        only_looking = {"-n", "--dry-run", "--dryrun", "--lint"} & set(sys.argv)
+        only_looking = any(re.fullmatch(r"-[a-zA-Z]*n[a-zA-Z]*|--dry.*|--lint.*", word) for word in sys.argv)
         with self.refusing(retire=workflow.is_main_process and not only_looking):
             file, given = (None, ()) if is_module else (configuration.FILE, workflow.configfiles)
             self.config = configuration.load(overrides, file, given)
@@ -55,7 +56,7 @@ class Run:
     @cached_property
     def plan(self) -> planning.Plan:
         """The cells of the config, with their specs saved. Records that cannot be trusted are gone."""
-        results, dry = Path(self.results), self._workflow.dryrun
+        results, dry = Path(self.results), self.dry
         if not dry:
             with self.refusing(retire=False):
                 if upkeep.lock(results):
@@ -84,12 +85,11 @@ class Run:
         content = {"cells": cells, "coverage": self.plan.coverage, "config": self.config}
         content["command"] = str(BIN / "kernelproof")  # a job's own environment may not have it
         results, baseline = Path(self.results), self.config["baseline"]
-        key = fingerprint(content, version("kernelproof"), baseline and sources.stamp(baseline))
+        code = [version("kernelproof"), own_code.key(".", "stages", "report")]
+        key = fingerprint(content, code, baseline and sources.stamp(baseline))
         path = results / "cache" / f"manifest-{key}.json"
         with self.refusing(retire=False):
-            if not self._workflow.dryrun and not (
-                self._all_cells_stand and upkeep.tables_match(results, key)
-            ):
+            if not self.dry and not (self._all_cells_stand and upkeep.tables_match(results, key)):
                 upkeep.retire(results, "A run is under way, or was interrupted. Run again to get a verdict.")
                 for old in path.parent.glob("manifest-*.json"):
                     old.unlink()
@@ -105,7 +105,7 @@ class Run:
         """The gate's input. What the gate says of it is shown last, after Snakemake's own closing lines."""
         _ = self.manifest
         said = Path(self.results, "cache", "gate.log").absolute()
-        if not self._workflow.dryrun:
+        if not self.dry:
             said.unlink(missing_ok=True)
             atexit.register(lambda: said.exists() and print(said.read_text(), end="", flush=True))
         return str(upkeep.verdict_file(Path(self.results)))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kernelproof import sources
 from kernelproof.declare import Check
 from kernelproof.reach import Reach, is_compiled, is_foreign, named
 
@@ -14,13 +15,25 @@ MEND = "Write the reference from the formula, with code of its own"
 
 
 def require_own_code(check: Check) -> None:
-    """The reference may not be the kernel, name it, or name compiled code that a wrapper kernel calls."""
+    """The reference may not be the kernel, name it, or name compiled code that a wrapper kernel calls.
+
+    Nor may the kernel name the reference, unless that is a library's function, such as `numpy.sum`.
+    """
     if check.reference is None:
         return
     kernel = check.kernel
     if kernel is check.reference or getattr(kernel, "py_func", None) is check.reference:
         raise check.mistake(f"not independent: the reference is the kernel. {MEND}")
+    is_own = isinstance(check.reference, FunctionType) and sources.is_local(
+        check.reference.__code__.co_filename
+    )
     for function in _forms(kernel):
+        if (
+            is_own
+            and isinstance(function, FunctionType)
+            and any(x is check.reference for x in named(function))
+        ):
+            raise check.mistake(f"not independent: the kernel calls the reference. {MEND}")
         if function in _reach(check):
             name = getattr(function, "__name__", "")
             raise check.mistake(f"not independent: the reference calls the kernel ({name}). {MEND}")

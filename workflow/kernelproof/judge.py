@@ -108,6 +108,8 @@ def _judge_output(case: Case, answer: Answer, name: str, actual: Any) -> Row:
         precision = answer.precision(name, actual.dtype)
         found.tolerance = f"auto ({precision})" if tolerance.kind == "auto" else str(tolerance)
         found.detects, found.reason = expected.detects(allowed), tolerance.reason
+        if tolerance.allows_rounding and not expected.largest:  # both sides may just have overflowed
+            found.informative = min(found.informative, int((np.asarray(expected.value) == 0).sum()))
         if tolerance.kind == "explicit" and precision == F64:
             found.loose = expected.is_loose(tolerance)
     if outcome.message:

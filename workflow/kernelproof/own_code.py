@@ -6,6 +6,7 @@ from kernelproof.errors import HARNESS
 from kernelproof.files import checksum, fingerprint
 
 
-def key(package: str) -> str:
-    """Changes with any module of a package of the harness, such as `study`."""
-    return fingerprint([checksum(path) for path in sorted(Path(HARNESS, package).glob("*.py"))])
+def key(*packages: str) -> str:
+    """Changes with any file of these packages of the harness, such as `study`."""
+    files = [path for package in packages for path in sorted(Path(HARNESS, package).glob("[!.]*.*"))]
+    return fingerprint([checksum(path) for path in files])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kernelproof import late, scan, sources
-from kernelproof.builds import BUILDS, Build, cpu
+from kernelproof.builds import BUILDS, RESERVED, Build, cpu, steers_numba
 from kernelproof.config import Config
 from kernelproof.discover import BUILT_IN, find_suites
 from kernelproof.errors import UsageError, unknown
@@ -77,7 +77,7 @@ def make(config: Config, failed: dict[str, list[str]] | None = None) -> Plan:
         ]
         checks += len({case.check for case in cases if 1 in ranks or case.distributed})
         for build in (matrix["builds"] or scanned.builds) if ranks else ():
-            specs.append(_spec(config, name, files[name], scanned, cases, _build(config, build)))
+            specs.append(_spec(config, name, files[name], scanned, cases, build_named(config, build)))
             cells += [
                 Cell(specs[-1], workers, count) for count in ranks for workers in sorted(matrix["workers"])
             ]
@@ -107,7 +107,7 @@ def _require_checks(config: Config, name: str, file: Path, scanned: scan.Scan) -
         raise UsageError(f"{file} declares no check. Put @check(kernel=..., reference=...) on a function")
 
 
-def _build(config: Config, name: str) -> Build:
+def build_named(config: Config, name: str) -> Build:
     known = BUILDS | {own: Build(own, **fields) for own, fields in config["custom_builds"].items()}
     for own in config["custom_builds"].keys() & BUILDS.keys():
         raise UsageError(f"config: custom_builds: {own!r} is a built-in build; choose another name")
@@ -117,7 +117,9 @@ def _build(config: Config, name: str) -> Build:
 
 
 def _environment(config: Config) -> dict[str, str]:
-    env = {"MPI4PY_LIBMPI": config["mpi_library"]} if config["mpi_library"] else {}
+    env = {name: value for name, value in os.environ.items() if steers_numba(name) and name not in RESERVED}
+    if config["mpi_library"]:
+        env["MPI4PY_LIBMPI"] = config["mpi_library"]
     if config["mesh"]:
         mesh = Path(config["mesh"]).expanduser().absolute()
         if not mesh.is_file():
@@ -151,7 +153,7 @@ def _spec(
         env=env,
         sources=of_kernels | of_references | scanned.sources,
         source_key=fingerprint(stamps, cpu(), sys.version),
-        compile_key=fingerprint(compiled_from, vars(build)),
+        compile_key=fingerprint(compiled_from),
         reference_key=fingerprint(scanned.reference_key, references_changed, cases, limits, env, sys.version),
         **settings,
     )

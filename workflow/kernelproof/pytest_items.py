@@ -95,4 +95,5 @@ def _take_over_numba(config: pytest.Config) -> Path:
         return root / f"suite-{fingerprint(stamps)}", root / "harness"
 
     compiler.install(lambda: folders(len(sys.modules)))
+    compiler.Cache.lenders = lambda: root.glob("suite-*")
     return root

@@ -51,8 +51,9 @@ class World(Alone):
                 raise Stranded(failure)
             time.sleep(0.001)
         arrival.Wait()
+        freed = not self._lent  # by the kernel
         # A message that nobody received must not reach a later call.
-        everyone = self._ours.allgather((value, bool(failure) or not self._lent or self._lent.Iprobe()))
+        everyone = self._ours.allgather((value, bool(failure) or freed or self._lent.Iprobe()))
         if any(spoilt for _, spoilt in everyone):
             self._lent = self._ours.Dup()
         return [value for value, _ in everyone]

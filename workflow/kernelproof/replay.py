@@ -39,7 +39,8 @@ def replay(cell: Path, case: str, pdb: bool = False, under: str = "") -> int:
         flush=True,
     )
     with tempfile.TemporaryDirectory() as scratch:
-        env = launch.environment(spec.build, workers, local=ranks == 1 or not spec.launcher) | spec.env
+        env = launch.environment(spec.build, workers, local=ranks == 1 or not spec.launcher)
+        env |= spec.env | launch.settings(spec.build, workers)
         code = subprocess.call(command, env=env | {"NUMBA_CACHE_DIR": scratch, **ASCII}, cwd=spec.workdir)
     return 1 if code else 0
 
@@ -52,7 +53,7 @@ def _in_process(cell: Path, case_token: str, pdb: bool) -> bool:
 
     spec, (workers, ranks) = Spec.load(cell.parent), parse(cell)
     # The sources may have changed since the run, so nothing of its compiled code is used.
-    compiler.install(lambda: (Path(os.environ["NUMBA_CACHE_DIR"]), Path(spec.results) / "cache" / "harness"))
+    compiler.install(lambda: (Path(os.environ["NUMBA_CACHE_DIR"]), spec.harness_compiled))
     cases = {
         token(name): case for name, case in suite.load(Path(spec.file), Path(spec.results)).cases.items()
     }

@@ -26,11 +26,15 @@ class Row:
     digest: str = ""
     message: str = ""
     detects: float = math.nan  # the smallest relative fault that the tolerance would catch
-    informative: int = 0  # values that are neither NaN nor absent
+    informative: int = 0  # values that could have shown a fault
     loose: bool | None = None  # for an explicit tolerance on f64 data, whether it needs a reason
     reason: str = ""
     reproducible: bool = False
     saved: str = ""  # the file with the values of a FAIL
+
+    def as_list(self) -> list[object]:
+        """In the order of `COLUMNS`."""
+        return list(vars(self).values())
 
 
 COLUMNS = [field.name for field in fields(Row)]
@@ -46,7 +50,11 @@ def settle(rows: Iterable[Row]) -> None:
             outputs[row.check, row.output].append(row)
     for group in checks.values():
         if all(row.status == PASS and not row.informative for row in group):
-            _refuse(group, "nothing was checked: in every case the outputs are NaN, empty or None")
+            _refuse(
+                group,
+                "nothing was checked: in every case the outputs are NaN, infinite, empty or None. "
+                "If infinities are the point, use Tolerance.exact()",
+            )
     for group in outputs.values():
         # An atol is judged against the largest value of any case, so that one small result raises no alarm.
         strict = {row.tolerance for row in group if not row.loose}

@@ -31,9 +31,7 @@ def cached(file: Path, home: Path, env: dict[str, str]) -> Scan | None:
     fields = read_record(home / "scan.json")
     if fields is None or fields["context"] != _context(file, env):
         return None
-    if any(sources.stamp(path) != stamp for path, stamp in fields["sources"].items()):
-        return None
-    return _scan(fields)
+    return None if sources.changed(fields["sources"]) else _scan(fields)
 
 
 def fresh(file: Path, home: Path, env: dict[str, str], results: Path) -> Scan:
@@ -72,7 +70,9 @@ def _scan(fields: dict[str, Any]) -> Scan:
 def _context(file: Path, env: dict[str, str]) -> str:
     """What decides which files an import finds."""
     beside = sorted(path.name for path in file.parent.glob("*.py"))
-    return fingerprint(file, env, beside, sys.executable, sys.version, os.environ.get("PYTHONPATH"))
+    return fingerprint(
+        file, env, beside, Path.cwd(), sys.executable, sys.version, os.environ.get("PYTHONPATH")
+    )
 
 
 def _inspect(file: Path, results: Path) -> dict[str, Any]:
@@ -81,6 +81,7 @@ def _inspect(file: Path, results: Path) -> dict[str, Any]:
 
     compiler.install(None)
     loaded = suite.load(file, results)
+    suite.require_all_imported(file)
     roots = [
         (
             check.builder,

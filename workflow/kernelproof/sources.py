@@ -2,8 +2,11 @@
 
 import inspect
 import os
+import re
 import sys
 import sysconfig
+import traceback
+from collections.abc import Sequence
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -19,7 +22,18 @@ STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 PACKAGE_FOLDERS = ("/site-packages/", "/dist-packages/")
 CODE_SUFFIXES = (".py", ".pyc", ".pyi", ".nbi", ".nbc")
 
-data_files: set[str] = set()  # declared, or read from a watched folder
+# Code that numba finds through its own registries, where neither a trace nor a search of names can follow.
+_EXTENSIONS = (
+    r"overload|lower_|type_callable|jitclass|structref|vectorize|guvectorize|cfunc|stencil|register_[mpr]"
+)
+_EXTENDS_NUMBA = re.compile(
+    rf"(?:\b(?:numba|nb|extending)\.(?:\w+\.)*|from numba\S* import (?:[^\n]*|\([^)]*))\b(?:{_EXTENSIONS})"
+    r"|\b(?:overload\w*|lower_builtin|type_callable)\(|\bpipeline_class\b"
+)
+
+ANY_MODULE = ".*"  # ends the name of a module that a folder lacked, which may yet appear there
+
+data_files: set[str] = set()  # declared, read from a watched folder, or sought in vain by an import
 libraries: set[str] = set()  # loaded through ctypes
 _watched_folders: list[str] = []
 _ignored_folders: list[str] = []
@@ -52,7 +66,11 @@ def stamp(path: str) -> str:
     """A local file's content; for a file that stands for an installed package, its date and version."""
     if path not in _stamps:
         file = Path(path)
-        if not file.is_file():
+        if path.endswith(ANY_MODULE):  # a .pth file would add folders to search
+            _stamps[path] = fingerprint(
+                [sorted(file.parent.glob(x)) for x in (file.stem, file.name, "*.pth")]
+            )
+        elif not file.is_file():
             _stamps[path] = "missing"
         elif is_local(path) or not path.endswith((".py", ".so")):
             _stamps[path] = checksum(file)
@@ -63,6 +81,16 @@ def stamp(path: str) -> str:
             ]
             _stamps[path] = fingerprint(file.stat().st_mtime_ns, file.stat().st_size, versions)
     return _stamps[path]
+
+
+def changed(stamps: dict[str, str]) -> list[str]:
+    """The files whose stamps are no longer these."""
+    return [path for path, old in stamps.items() if stamp(path) != old]
+
+
+@cache
+def extends_numba(path: str) -> bool:
+    return Path(path).is_file() and bool(_EXTENDS_NUMBA.search(Path(path).read_text(errors="replace")))
 
 
 def forget_stamps() -> None:
@@ -88,8 +116,20 @@ def watch(folder: Path, ignored: Path) -> None:
     if not _watched_folders:
         SourceFileLoader.get_code = _get_code  # type: ignore[method-assign, assignment]
         sys.addaudithook(_audit)
+        sys.meta_path.append(_LastResort())
     _watched_folders.append(f"{folder}{os.sep}")
     _ignored_folders.append(f"{ignored.absolute()}{os.sep}")
+
+
+class _LastResort:
+    """Notes what local code fails to import. Code that falls back on a failure changes once it is there."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> None:
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(inspect.currentframe()))
+        importer = next((file for file in files if file != __file__ and "importlib" not in file), "<")
+        if is_local(importer) and not is_harness(importer):
+            module = name.rpartition(".")[2] + ANY_MODULE
+            data_files.update(str(Path(folder, module).absolute()) for folder in path or sys.path)
 
 
 _cached_code = SourceFileLoader.get_code

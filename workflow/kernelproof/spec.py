@@ -54,7 +54,7 @@ class Spec:
     repeats: int
     memory_limit_mb: int | None
     launcher: str | None
-    env: dict[str, str]  # from the config, for every process
+    env: dict[str, str]  # from the config and the planner's own environment, for every process
     sources: dict[str, str]  # the stamp of each file as planned
     source_key: str
     compile_key: str
@@ -78,7 +78,19 @@ class Spec:
 
     @property
     def compiled(self) -> Path:
-        return self.home / "compiled" / f"{slug(self.build.name)}-{self.compile_key}"
+        return self.home / "compiled" / f"{self._build_key}-{self.compile_key}"
+
+    def all_compiled(self) -> list[Path]:
+        """The compiled code of this build, for any suite and any state of the sources."""
+        return list(self.home.parent.glob(f"*/compiled/{self._build_key}-*"))
+
+    @property
+    def harness_compiled(self) -> Path:
+        return Path(self.results) / "cache" / "harness"
+
+    @property
+    def _build_key(self) -> str:
+        return f"{slug(self.build.name)}-{fingerprint(vars(self.build))[:8]}"
 
     @property
     def stop_file(self) -> Path:

@@ -1,6 +1,7 @@
 """Imports a suite, which sees the files beside it and no other suite's."""
 
 import importlib.util
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,6 +60,17 @@ def own_checks(file: Path, declared: list[tuple[Path, Check]]) -> list[Check]:
                 where = f"{first.origin[0].name}:{first.origin[1]}"
                 raise check.mistake(f"the check at {where} has the same name. Rename one, or give it name=")
     return list(checks.values())
+
+
+def require_all_imported(file: Path) -> None:
+    """Checks in a folder suite that its entry forgets to import would never run, and nobody would know."""
+    imported = sources.used()
+    for other in sorted(file.parent.glob("[!.]*.py")) if file.name == FOLDER_ENTRY else ():
+        if str(other) not in imported and re.search(rb"(?m)^@(kernelproof\.)?check\(", other.read_bytes()):
+            raise UsageError(
+                f"{other} declares checks, but {FOLDER_ENTRY} does not import it. "
+                f"Add `import {other.stem}` there, or move the file out of the suite's folder"
+            )
 
 
 def activate(folder: Path) -> None:

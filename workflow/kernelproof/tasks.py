@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import astuple
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numba
 from numba.core import event
 
-from kernelproof import builds, compiler, failures, late, probes, sources, suite
+from kernelproof import compiler, failures, late, probes, sources, suite
 from kernelproof.answer import Answer, build_inputs, prepare
 from kernelproof.compare import warm_up
 from kernelproof.data import Data
@@ -31,7 +31,7 @@ class Task:
     def __init__(self, spec: Spec, order: dict[str, Any], restart_clock: Callable[..., None]) -> None:
         self.spec, self.order, self.restart_clock = spec, order, restart_clock
         self._used = 0
-        compiler.install(lambda: (spec.compiled, Path(spec.results) / "cache" / "harness"))
+        compiler.install(lambda: (spec.compiled, spec.harness_compiled))
         event.register("numba:compile", _Clock(restart_clock))
 
     @cached_property
@@ -95,26 +95,24 @@ class Reference(Task):
 
 
 class Build(Task):
-    """Calls each kernel once. Returns the kinds of instruction in each function that this compiled."""
+    """Calls each kernel once. Returns how many functions that compiled, and their kinds of instruction."""
 
     def facts(self) -> dict[str, Any]:
         build = self.spec.build
         confirmed = {"instructions": probes.confirm_instructions(build)} if build.shows or build.lacks else {}
         if build.skip_reason():
             return probes.facts() | confirmed
+        compiler.Cache.lenders = self.spec.all_compiled
+        compiler.Cache.inspect = bool(confirmed)
         probes.count_threads()
         warm_up()
         return super().facts() | confirmed
 
-    def on_case(self, case: Case) -> list[list[str]]:
-        try:
+    def on_case(self, case: Case) -> dict[str, Any]:
+        with suppress(Exception, SystemExit):  # the cells will meet the same, and report it
             arguments = freeze(build_inputs(case, Data(self.spec.seed, case.id))).thaw()
             call_kernel(case.check, arguments, ranks_for(case.check))
-        except (Exception, SystemExit):  # the cells will meet the same, and report it
-            return []
-        inspect = bool(self.spec.build.shows or self.spec.build.lacks)  # it costs a second code generation
-        fresh, compiler.compiled[:] = compiler.compiled[:], []
-        return [builds.instructions(result.library.get_asm_str()) if inspect else [] for result in fresh]
+        return {"compiled": len(_take(compiler.compiled)), "instructions": _take(compiler.instructions)}
 
 
 class Run(Task):
@@ -132,12 +130,12 @@ class Run(Task):
 
     def on_case(self, case: Case) -> dict[str, Any]:
         if case.id in self._refused:
-            return {"rows": [astuple(row(case, "", ERROR, f"no reference: {self._refused[case.id]}"))]}
+            return {"rows": [row(case, "", ERROR, f"no reference: {self._refused[case.id]}").as_list()]}
         answer = Answer.load(self.spec.answer(case.id), case, self.spec.seed)
         try:
             trial = run_case(case, answer, self.spec.repeats, self.restart_clock)
         except UsageError as error:
-            return {"rows": [astuple(row(case, "", ERROR, str(error)))]}
+            return {"rows": [row(case, "", ERROR, str(error)).as_list()]}
         except Stranded as failure:
             raise UsageError(str(failure)) from None
         rows, workers = trial.rows, self.order["workers"]
@@ -149,12 +147,16 @@ class Run(Task):
             self._room -= failures.save(path, case, answer, trial.outputs)
             for found in failed:
                 found.saved = str(path)
-        compiled, compiler.compiled[:] = len(compiler.compiled), []
         return {
-            "rows": [list(vars(found).values()) for found in rows],
+            "rows": [found.as_list() for found in rows],
             "seconds": trial.seconds,
-            "compiled": compiled,
+            "compiled": len(_take(compiler.compiled)),
         }
+
+
+def _take(items: list[Any]) -> list[Any]:
+    taken, items[:] = items[:], []
+    return taken
 
 
 class _Clock(event.Listener):

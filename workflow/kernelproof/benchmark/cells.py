@@ -13,9 +13,11 @@ from typing import Any
 
 from kernelproof import launch
 from kernelproof.benchmark.rows import Row, append_rows
-from kernelproof.builds import BUILDS, Build
+from kernelproof.builds import Build
+from kernelproof.config import Config
 from kernelproof.discover import ROOT
 from kernelproof.errors import UsageError, unknown
+from kernelproof.plan import build_named
 from kernelproof.spec import slug
 
 DEFAULTS = {
@@ -34,7 +36,7 @@ def cores() -> int:
 class Cells:
     """`given` is what the command line set. The config file's matrix is for checks, and is left to them."""
 
-    def __init__(self, config: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    def __init__(self, config: Config, given: Mapping[str, Any]) -> None:
         self._config = config
         self._chosen: dict[str, Any] = {
             key: (config[key] if key in given else None) or default for key, default in DEFAULTS.items()
@@ -45,12 +47,7 @@ class Cells:
     @cached_property
     def _builds(self) -> dict[str, Build]:
         """By their spelling in a cell's name."""
-        known = BUILDS | {
-            name: Build(name, **fields) for name, fields in self._config["custom_builds"].items()
-        }
-        for name in set(self._chosen["builds"]) - known.keys():
-            raise UsageError(f"config: builds: {unknown('build', name, known)}")
-        return {slug(name): known[name] for name in self._chosen["builds"]}
+        return {slug(name): build_named(self._config, name) for name in self._chosen["builds"]}
 
     @cached_property
     def _files(self) -> list[str]:

@@ -8,18 +8,13 @@ from operator import or_
 from pathlib import Path
 from typing import Any
 
+from kernelproof import sources
 from kernelproof.discover import BUILT_IN, FOLDER_ENTRY
 from kernelproof.mutation.mutants import Site, read
 from kernelproof.mutation.records import read_all
 from kernelproof.spec import Spec
 
 QUICK_S = 0.01  # a case that takes less costs next to nothing
-
-# Code that numba finds through its own registries, where neither a trace nor the cache's key can follow.
-_REGISTERS = re.compile(
-    r"(?:\b(?:numba|nb|extending)\.(?:\w+\.)*|from numba\S* import (?:[^\n]*|\([^)]*))"
-    r"\b(?:overload|lower_|type_callable|jitclass|vectorize|guvectorize|cfunc|stencil)"
-)
 
 
 class Cell:
@@ -63,7 +58,7 @@ class Baseline:
 
     @cached_property
     def registering(self) -> set[str]:
-        return {path for path in self.stamps if _REGISTERS.search(read(path))}
+        return {path for path in self.stamps if sources.extends_numba(path)}
 
     @cached_property
     def files(self) -> set[str]:

@@ -26,7 +26,7 @@ def read_all(record: Path) -> list[Any]:
 
 def changed(stamps: dict[str, str]) -> list[str]:
     sources.forget_stamps()
-    return [path for path, stamp in stamps.items() if sources.stamp(path) != stamp]
+    return sources.changed(stamps)
 
 
 def require_unchanged(stamps: dict[str, str]) -> None:

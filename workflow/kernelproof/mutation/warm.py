@@ -39,7 +39,10 @@ def server(spec: Spec, workers: int) -> Iterator[list[str]]:
         listener.listen()
         process = subprocess.Popen(
             launch.command(__name__, [str(listener.fileno()), str(spec.folder)]),
-            env=launch.environment(spec.build, workers) | spec.env | {"NUMBA_CACHE_DIR": folder},
+            env=launch.environment(spec.build, workers)
+            | spec.env
+            | spec.build.env
+            | {"NUMBA_CACHE_DIR": folder},
             cwd=spec.workdir,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -79,7 +82,7 @@ def serve(listener: socket.socket, spec: Spec) -> NoReturn:
 def _load(spec: Spec) -> None:
     from kernelproof import compiler
 
-    compiler.install(lambda: (spec.compiled, Path(spec.results) / "cache" / "harness"))
+    compiler.install(lambda: (spec.compiled, spec.harness_compiled))
 
     import numba
     import numpy as np

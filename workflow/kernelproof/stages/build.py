@@ -15,8 +15,8 @@ def main(record: Path) -> None:
     cases = [] if skipped else [case.id for case in spec.cases]
     # With two workers, a kernel that picks a serial or a threaded form compiles the threaded one as well.
     outcome = Job(spec, record.parent, "kernelproof.tasks:Build", workers=2).run(cases)
-    functions = [kinds for compiled in outcome.results.values() for kinds in compiled]
-    counts = Counter(kind for kinds in functions for kind in kinds)
+    results = outcome.results.values()
+    counts = Counter(kind for result in results for kinds in result["instructions"] for kind in kinds)
     error = "" if skipped else outcome.refusal
     # LLVM uses 128-bit instructions in scalar code too, to convert an unsigned integer.
     if wide := sorted(set(spec.build.lacks) & counts.keys() - {"128-bit"}):
@@ -26,7 +26,7 @@ def main(record: Path) -> None:
         "error": error,
         "retry": bool(error),
         "confirmed": confirmed,
-        "compiled": len(functions),
+        "compiled": sum(result["compiled"] for result in results),
         "with": counts,
     }
     write_record(record, head)

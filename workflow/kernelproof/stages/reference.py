@@ -14,7 +14,7 @@ def main(record: Path) -> None:
     errors = {case: error for case, error in outcome.results.items() if error} | outcome.faults
     answers = [spec.answer(case) for case in outcome.results if case not in errors]
     sizes = {path.name: path.stat().st_size for path in answers}
-    write_record(record, {"errors": errors, "sizes": sizes, "retry": bool(outcome.faults)})
+    write_record(record, {"errors": errors, "sizes": sizes, "retry": bool(errors)})
 
 
 if __name__ == "__main__":

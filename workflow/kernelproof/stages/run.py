@@ -43,19 +43,18 @@ def main(record: Path) -> None:
         job.stop = lambda outcome: spec.fail_fast and has_failure(outcome)
         outcome = job.run([case.id for case in cases])
     rows = [row for case in cases for row in _rows(case, outcome, skipped or STOPPED)]
+    # A crash or an exception may have been the machine's fault, so the next run tries again.
+    retry = references["retry"] or any(row.status in (ERROR, SKIP) for row in rows)
     settle(rows)
     if spec.fail_fast and any(row.status in (FAIL, ERROR) for row in rows):
         spec.stop_file.touch()
     head = {
-        # A crash may have been the machine's fault, so the next run tries again.
-        "retry": not skipped and (len(outcome.results) < len(cases) or references["retry"]),
+        "retry": retry and not skipped,
         "facts": outcome.facts,
         "compiled": sum(result.get("compiled", 0) for result in outcome.results.values()),
     }
     times = [(case.check, case.case, outcome.results.get(case.id, {}).get("seconds")) for case in cases]
-    write_record(
-        record, head, [list(vars(row).values()) for row in rows], [entry for entry in times if entry[2]]
-    )
+    write_record(record, head, [row.as_list() for row in rows], [entry for entry in times if entry[2]])
 
 
 def _rows(case: CaseName, outcome: Outcome, why_not: str) -> list[Row]:
