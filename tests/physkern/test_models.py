@@ -114,7 +114,7 @@ def test_example_gives_one_digest(tmp_path):
     def digest(workers, ranks, *options):
         launcher = [Path(sys.executable).with_name("mpiexec.gforker"), "-n", str(ranks)]
         command = [*launcher, sys.executable, "-m", "mpi4py", EXAMPLE, "--shape", "12", "12", "12", *options]
-        settings = {"OMP_WAIT_POLICY": "passive", "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1"}
+        settings = {"OMP_WAIT_POLICY": "passive", "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1"}
         environment = os.environ | settings | {"NUMBA_NUM_THREADS": str(workers)}
         return subprocess.check_output(command, env=environment, text=True, timeout=300).split()[-1]
 

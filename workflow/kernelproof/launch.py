@@ -28,7 +28,7 @@ SETTINGS_OF_PMIX = "PMIX_MCA_"
 DEFAULTS = {
     # Busy waiting costs up to several hundred times the work when threads outnumber cores.
     "OMP_WAIT_POLICY": "passive",
-    "MPIR_CVAR_ENABLE_HEAVY_YIELD": "1",
+    "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",  # unlike ENABLE_HEAVY_YIELD, it lets short waits stay short
     "OMPI_MCA_mpi_yield_when_idle": "1",
     # Open MPI 4 and 5 would bind each rank to one core, and refuse root or more ranks than cores.
     "OMPI_MCA_hwloc_base_binding_policy": "none",

@@ -97,7 +97,7 @@ def run_cell(output: Path, job: Mapping[str, Any]) -> None:
 
     compiled = output.parent / "compiled" / slug(build.name)
     env = launch.environment(build, workers, local=not job["launcher"]) | {"NUMBA_CACHE_DIR": str(compiled)}
-    for name in {"OMP_WAIT_POLICY", "MPIR_CVAR_ENABLE_HEAVY_YIELD"} - os.environ.keys():
+    for name in {"OMP_WAIT_POLICY", "MPIR_CVAR_CH4_PROGRESS_THROTTLE"} - os.environ.keys():
         del env[name]  # no cell has more threads than cores, so they wait as in a user's program
     if job["mpi_library"]:
         env["MPI4PY_LIBMPI"] = job["mpi_library"]
