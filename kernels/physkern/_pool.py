@@ -67,6 +67,9 @@ def _define_loop(context: Any, module: Any, body: Any, job_type: Any) -> Any:
         part = builder.add(first, run.index)
         bounds = [builder.sdiv(builder.mul(n, k), parts) for k in (builder.sub(part, intp_t(1)), part)]
         arguments = [*bounds, *cgutils.unpack_tuple(builder, args)]
+        if isinstance(body.argtypes[-1], types.StarArgTuple | types.StarArgUniTuple):
+            named = len(body.argtypes) - 1
+            arguments[named:] = [context.make_tuple(builder, body.argtypes[-1], arguments[named:])]
         status, _ = context.call_conv.call_function(
             builder, context.declare_function(module, body), body.restype, body.argtypes, arguments
         )

@@ -5,6 +5,7 @@ index is not safe for concurrent writers. Here each compiled signature is one se
 """
 
 import importlib
+import io
 import itertools
 import os
 import pickle
@@ -18,7 +19,7 @@ from typing import Any, NamedTuple
 import llvmlite
 import numba
 import numpy as np
-from numba.core import bytecode, caching, dispatcher, serialize
+from numba.core import bytecode, caching, dispatcher, environment, serialize
 from numba.core.runtime import rtsys
 
 from kernelproof import builds, sources
@@ -61,7 +62,7 @@ class Cache(caching.NullCache):
         rtsys.initialize(context)
         if b"_numba_hashsecret" in entry.code:
             importlib.import_module("numba.cpython.hashing")
-        return numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(entry.code))
+        return numba.core.compiler.CompileResult._rebuild(context, *_Unpickler(io.BytesIO(entry.code)).load())
 
     def save_overload(self, signature: Any, result: Any) -> None:
         kinds = None
@@ -95,6 +96,17 @@ class _Entry(NamedTuple):
     code: bytes
     instructions: list[str] | None
     conditions: dict[str, str] | None  # the stamps under which another folder may borrow it, if any
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return _environment if found is environment._rebuild_env else found
+
+
+def _environment(module: str, *rest: Any) -> Any:
+    """Compiled parts of numba read no globals, so their modules, which bring SciPy, need not be imported."""
+    return environment._rebuild_env("numba" if module.startswith("numba.") else module, *rest)
 
 
 def _conditions() -> dict[str, str] | None:
