@@ -42,14 +42,14 @@ class threaded:
         self._parallel = jit(spread)
 
     def __call__(self, n: int, *args: Any, work: int | None = None) -> None:
-        if (n if work is None else work) < PARALLEL_WORK or (parts := min(n, numba.get_num_threads())) < 2:
+        if (n if work is None else work) < PARALLEL_WORK or min(n, threads := numba.get_num_threads()) < 2:
             self.serial(0, n, *args)
-        elif not self._parallel(n, parts, args):
+        elif not self._parallel(n, threads, args):
             raise RuntimeError(f"a thread of {self.serial.__name__} failed: is memory short?")
 
 
 _body: Any  # bound anew in each copy of `_spread`
 
 
-def _spread(n: int, parts: int, args: tuple[Any, ...]) -> bool:
-    return in_threads(_body, n, parts, args)  # noqa: F821
+def _spread(n: int, threads: int, args: tuple[Any, ...]) -> bool:
+    return in_threads(_body, n, threads, args)  # noqa: F821

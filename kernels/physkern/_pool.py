@@ -18,23 +18,22 @@ _POOL = ir.FunctionType(ir.VoidType(), [voidptr_t] * 5 + [intp_t] * 3)
 
 
 @intrinsic
-def in_threads(typing: Any, body: Any, n: Any, parts: Any, args: Any) -> Any:
+def in_threads(typing: Any, body: Any, n: Any, threads: Any, args: Any) -> Any:
     """Calls `body(start, stop, *args)` on even parts of `range(n)`, a thread each. False if one raised.
 
-    The pool must have started, as it has after `numba.get_num_threads()`.
+    `threads` must come from `numba.get_num_threads()`: that starts the pool, which keeps the number.
     """
     call = typing.resolve_function_type(body, (types.intp, types.intp, *args), {})
     compiled = body.dispatcher.overloads[call.args]
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         context.add_linking_libs([compiled.library])
-        fields = [cgutils.true_bit, *values[1:3], _borrowed(context, builder, args, values[3])]
+        parts = builder.select(builder.icmp_signed("<", values[1], values[2]), values[1], values[2])
+        fields = [cgutils.true_bit, values[1], parts, _borrowed(context, builder, args, values[3])]
         job = cgutils.alloca_once_value(builder, cgutils.make_anonymous_struct(builder, fields))
         loop = _define_loop(context, builder.module, compiled.fndesc, job.type)
         # The pool steps through one "array" that starts at address 1, so an address is a part's number.
-        array, count, step = (
-            cgutils.alloca_once_value(builder, x) for x in (intp_t(1), values[2], intp_t(1))
-        )
+        array, count, step = (cgutils.alloca_once_value(builder, x) for x in (intp_t(1), parts, intp_t(1)))
         pointers = [builder.bitcast(x, voidptr_t) for x in (loop, array, count, step, job)]
         pool = cgutils.get_or_insert_function(builder.module, _POOL, "numba_parallel_for")
         builder.call(pool, [*pointers, intp_t(0), intp_t(1), values[2]])
