@@ -19,24 +19,25 @@ _POOL = ir.FunctionType(ir.VoidType(), [voidptr_t] * 5 + [intp_t] * 3)
 
 @intrinsic
 def in_threads(typing: Any, body: Any, n: Any, threads: Any, args: Any) -> Any:
-    """Calls `body(start, stop, *args)` on even parts of `range(n)`, a thread each. False if one raised.
+    """Calls `body(start, stop, *args)` on even parts of `range(n)`, a thread each, if not empty.
 
-    `threads` must come from `numba.get_num_threads()`: that starts the pool, which keeps the number.
+    Returns False if one raised. `threads` must come from `numba.get_num_threads()`: that call starts
+    the pool, and the pool keeps the number for later loops.
     """
     call = typing.resolve_function_type(body, (types.intp, types.intp, *args), {})
     compiled = body.dispatcher.overloads[call.args]
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         context.add_linking_libs([compiled.library])
-        parts = builder.select(builder.icmp_signed("<", values[1], values[2]), values[1], values[2])
-        fields = [cgutils.true_bit, values[1], parts, _borrowed(context, builder, args, values[3])]
+        items, parts = values[1:3]
+        fields = [cgutils.true_bit, items, parts, _borrowed(context, builder, args, values[3])]
         job = cgutils.alloca_once_value(builder, cgutils.make_anonymous_struct(builder, fields))
         loop = _define_loop(context, builder.module, compiled.fndesc, job.type)
         # The pool steps through one "array" that starts at address 1, so an address is a part's number.
         array, count, step = (cgutils.alloca_once_value(builder, x) for x in (intp_t(1), parts, intp_t(1)))
         pointers = [builder.bitcast(x, voidptr_t) for x in (loop, array, count, step, job)]
         pool = cgutils.get_or_insert_function(builder.module, _POOL, "numba_parallel_for")
-        builder.call(pool, [*pointers, intp_t(0), intp_t(1), values[2]])
+        builder.call(pool, [*pointers, intp_t(0), intp_t(1), parts])
         return builder.extract_value(builder.load(job), 0)
 
     return types.boolean(body, types.intp, types.intp, args), generate
@@ -69,10 +70,11 @@ def _define_loop(context: Any, module: Any, body: Any, job_type: Any) -> Any:
         if isinstance(body.argtypes[-1], types.StarArgTuple | types.StarArgUniTuple):
             named = len(body.argtypes) - 1
             arguments[named:] = [context.make_tuple(builder, body.argtypes[-1], arguments[named:])]
-        status, _ = context.call_conv.call_function(
-            builder, context.declare_function(module, body), body.restype, body.argtypes, arguments
-        )
-        with cgutils.if_unlikely(builder, status.is_error):
-            builder.store(cgutils.false_bit, cgutils.gep_inbounds(builder, job, 0, 0))
+        with builder.if_then(builder.icmp_signed("<", *bounds)):
+            status, _ = context.call_conv.call_function(
+                builder, context.declare_function(module, body), body.restype, body.argtypes, arguments
+            )
+            with cgutils.if_unlikely(builder, status.is_error):
+                builder.store(cgutils.false_bit, cgutils.gep_inbounds(builder, job, 0, 0))
     builder.ret_void()
     return loop
