@@ -32,7 +32,9 @@ def in_threads(typing: Any, body: Any, n: Any, threads: Any, args: Any) -> Any:
         items, parts = values[1:3]
         fields = [cgutils.true_bit, items, parts, _borrowed(context, builder, args, values[3])]
         job = cgutils.alloca_once_value(builder, cgutils.make_anonymous_struct(builder, fields))
-        loop = _define_loop(context, builder.module, compiled.fndesc, job.type)
+        loop = _define_loop(
+            context, builder.module, compiled.fndesc, body.dispatcher.__code__.co_argcount, job.type
+        )
         # The pool steps through one "array" that starts at address 1, so an address is a part's number.
         array, count, step = (cgutils.alloca_once_value(builder, x) for x in (intp_t(1), parts, intp_t(1)))
         pointers = [builder.bitcast(x, voidptr_t) for x in (loop, array, count, step, job)]
@@ -55,8 +57,8 @@ def _borrowed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return value
 
 
-def _define_loop(context: Any, module: Any, body: Any, job_type: Any) -> Any:
-    """The function that the pool calls on each thread, with a run of parts."""
+def _define_loop(context: Any, module: Any, body: Any, named: int, job_type: Any) -> Any:
+    """The function that the pool calls on each thread, with a run of parts. `named` counts parameters."""
     loop = ir.Function(module, _LOOP, module.get_unique_name("run_parts"))
     loop.linkage = "internal"
     builder = ir.IRBuilder(loop.append_basic_block())
@@ -67,8 +69,7 @@ def _define_loop(context: Any, module: Any, body: Any, job_type: Any) -> Any:
         part = builder.add(first, run.index)
         bounds = [builder.sdiv(builder.mul(n, k), parts) for k in (builder.sub(part, intp_t(1)), part)]
         arguments = [*bounds, *cgutils.unpack_tuple(builder, args)]
-        if isinstance(body.argtypes[-1], types.StarArgTuple | types.StarArgUniTuple):
-            named = len(body.argtypes) - 1
+        if named < len(body.argtypes):  # the rest go to `*args`
             arguments[named:] = [context.make_tuple(builder, body.argtypes[-1], arguments[named:])]
         with builder.if_then(builder.icmp_signed("<", *bounds)):
             status, _ = context.call_conv.call_function(

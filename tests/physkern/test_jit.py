@@ -17,7 +17,7 @@ def visit(start, stop, room, *arrays):
         visits[i] += len(scratch)
         threads[i] = numba.get_thread_id()
 
-for n in (2, 3, 7, 1001):
+for n in (1, 2, 3, 7, 1001):
     visits, threads = np.zeros(n), np.zeros(n, int)
     visit(n, 1, visits, threads, work=10**9)
     assert (visits == 1).all() and len(set(threads)) == min(n, 3)
@@ -29,6 +29,7 @@ visit(n, 2**55, visits, threads, work=10**9)
 def test_each_item_is_visited_once_and_a_failing_thread_raises(tmp_path, layer):
     (tmp_path / "program.py").write_text(PROGRAM)
     env = os.environ | {"NUMBA_THREADING_LAYER": layer, "NUMBA_NUM_THREADS": "3"}
-    done = subprocess.run([sys.executable, tmp_path / "program.py"], env=env, capture_output=True, text=True)
+    program = [sys.executable, tmp_path / "program.py"]
+    done = subprocess.run(program, env=env, capture_output=True, text=True)
     assert "RuntimeError: a thread of visit failed" in done.stderr
     assert "visit(n, 2**55" in done.stderr

@@ -15,25 +15,15 @@ MEND = "Write the reference from the formula, with code of its own"
 
 
 def require_own_code(check: Check) -> None:
-    """The reference may not be the kernel, name it, or name compiled code that a wrapper kernel calls.
-
-    Nor may the kernel name the reference, unless that is a library's function, such as `numpy.sum`.
-    """
+    """The reference may not be the kernel, name it, or name compiled code that a wrapper kernel calls."""
     if check.reference is None:
         return
     kernel = check.kernel
     if kernel is check.reference or getattr(kernel, "py_func", None) is check.reference:
         raise check.mistake(f"not independent: the reference is the kernel. {MEND}")
-    is_own = isinstance(check.reference, FunctionType) and sources.is_local(
-        check.reference.__code__.co_filename
-    )
+    if _only_calls(kernel, check.reference):
+        raise check.mistake(f"not independent: the kernel does nothing but call the reference. {MEND}")
     for function in _forms(kernel):
-        if (
-            is_own
-            and isinstance(function, FunctionType)
-            and any(x is check.reference for x in named(function))
-        ):
-            raise check.mistake(f"not independent: the kernel calls the reference. {MEND}")
         if function in _reach(check):
             name = getattr(function, "__name__", "")
             raise check.mistake(f"not independent: the reference calls the kernel ({name}). {MEND}")
@@ -44,6 +34,14 @@ def require_own_memory(check: Check, outputs: Iterable[Any]) -> None:
     theirs = _reach(check).arrays()
     if any(np.may_share_memory(output, array) for output in outputs for array in theirs):
         raise check.mistake(f"not independent: the kernel returns a buffer that the reference uses. {MEND}")
+
+
+def _only_calls(kernel: Any, reference: Any) -> bool:
+    """With other code beside it, the reference may just put a result in its own form, as in a round trip."""
+    if not (isinstance(kernel, FunctionType) and isinstance(reference, FunctionType)):
+        return False
+    called = {id(value) for value in named(kernel) if callable(value)}
+    return called == {id(reference)} and sources.is_local(reference.__code__.co_filename)
 
 
 @cache
