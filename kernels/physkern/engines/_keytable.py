@@ -6,16 +6,12 @@ growing and deleting seldom read `nodes`.
 """
 
 from functools import partial
-from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from physkern._jit import inline, jit, threaded
+from physkern._prefetch import prefetch
 
 Ints = NDArray[np.int64]
 
@@ -39,20 +35,6 @@ def _next(table: Ints, slot: int) -> int:
     return (slot + 1) & (len(table) - 1)
 
 
-@intrinsic
-def _prefetch(_context: Any, array: Any, index: Any) -> Any:
-    """Start loading `array.flat[index]` into the cache. The index need not be valid."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
-        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # for reading, into every level, as data
-        operands = [builder.bitcast(address, cgutils.voidptr_t), *hints]
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
-
-    return numba.void(array, index), generate
-
-
 @inline
 def _hash_all(keys: Ints, tags: Ints) -> None:
     for row in range(len(keys)):
@@ -64,15 +46,14 @@ def _hash_all(keys: Ints, tags: Ints) -> None:
         tags[row] = state >> np.uint64(33)
 
 
-@partial(
-    jit, forceinline=True, _nrt=False
-)  # counting references to the arrays would cost more than the probe
+# Counting references to the arrays would cost more than the probe.
+@partial(jit, forceinline=True, _nrt=False)
 def _probe(table: Ints, nodes: Ints, keys: Ints, tags: Ints, row: int) -> int:
     """The slot that holds `keys[row]`, or else the empty slot where it belongs."""
     # A large table misses the cache twice for each key, so both loads start well before its turn.
     last, width = len(keys) - 1, keys.shape[1]
-    _prefetch(table, _home(table, tags[min(row + 2 * _AHEAD, last)]))
-    _prefetch(nodes, _entry(table[_home(table, tags[min(row + _AHEAD, last)])]) * width)
+    prefetch(table, _home(table, tags[min(row + 2 * _AHEAD, last)]))
+    prefetch(nodes, _entry(table[_home(table, tags[min(row + _AHEAD, last)])]) * width)
     slot = _home(table, tags[row])
     while table[slot] != 0:
         if table[slot] >> 32 == tags[row]:

@@ -26,5 +26,5 @@ def destination(out: Array | None, shape: tuple[int, ...], dtype: np.dtype) -> A
 def source(array: Array, shape: int | tuple[int, ...]) -> Array:
     """A read-only view. numba would compile anew for each mix of writeable and read-only arguments."""
     view = array.reshape(shape)
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

@@ -1,19 +1,20 @@
 """What every horizontal operator comes down to: a weighted sum over neighbours.
 
-Its two loops add the same terms in the same order.
+Its three loops add the same terms in the same order.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from physkern._jit import inline, threaded
+from physkern._prefetch import CACHE_LINE, prefetch
 from physkern.stencils._fields import Array, source
-from physkern.stencils._prefetch import prefetch_row
 
 LOOKAHEAD = 4  # rows
-VECTOR_LEVELS = 4  # fewer do not repay the set-up of a vector loop
+VECTOR_LEVELS = 12  # fewer do not repay the set-up of a vector loop
 
 
 class Terms(NamedTuple):
@@ -34,10 +35,13 @@ class Stencil:
 
     def __init__(self, terms: Terms, rows: int) -> None:
         order = np.argsort(terms.rows, kind="stable")
-        self._starts = np.searchsorted(terms.rows[order], np.arange(rows + 1))
         # Unsigned indices spare the kernel the test for a negative one.
+        self._starts = np.searchsorted(terms.rows[order], np.arange(rows + 1)).astype(np.uint64)
         self._sources = terms.sources[order].astype(np.uint32)
-        self._centres = None if terms.centres is None else terms.centres.astype(np.uint32)
+        self._centred = terms.centres is not None
+        self._centres = (
+            np.zeros(rows, np.uint32) if terms.centres is None else terms.centres.astype(np.uint32)
+        )
         self._weights = {np.dtype(np.float64): terms.weights[order]}
 
     def __call__(self, field: Array, out: Array) -> None:
@@ -45,50 +49,86 @@ class Stencil:
         if (weights := self._weights.get(field.dtype)) is None:
             weights = self._weights[field.dtype] = self._weights[np.dtype(np.float64)].astype(field.dtype)
         rows, levels = len(out), math.prod(out.shape[1:])
-        arrays = source(field, (len(field), levels)), out.reshape(rows, levels)
-        work = (rows + len(weights)) * levels
-        kernel = _level_by_level if levels < VECTOR_LEVELS else _row_by_row
-        kernel(rows, self._starts, self._sources, weights, self._centres, *arrays, work=work)
-
-
-@inline
-def _value(field: Array, index: int, centres: Any, centre: int, k: int) -> float:
-    if centres is None:
-        return field[index, k]
-    return field[index, k] - field[centre, k]
+        field = source(field, (len(field), levels))
+        # Taking off a row of zeros changes no bit, and lets one compiled loop serve every operator.
+        base = field if self._centred else source(np.zeros(levels, field.dtype), (1, levels))
+        kernel = _one_level if levels == 1 else _few_levels if levels < VECTOR_LEVELS else _many_levels
+        terms = self._starts, self._sources, weights, self._centres
+        kernel(rows, *terms, base, field, out.reshape(rows, levels), work=(rows + len(weights)) * levels)
 
 
 @threaded
-def _level_by_level(
+def _one_level(
     start: int,
     stop: int,
     starts: Array,
     sources: Array,
     weights: Array,
-    centres: Any,
+    centres: Array,
+    base: Array,
     field: Array,
     out: Array,
 ) -> None:
-    for k in range(out.shape[1]):
-        j = starts[start]
-        for signed in range(start, stop):  # the casts drop numba's tests for a negative index
-            row, end = np.uint32(signed), starts[np.uint32(signed + 1)]
-            centre, total = row if centres is None else centres[row], out.dtype.type(0)
-            while j < end:
-                term = np.uint64(j)
-                total += weights[term] * _value(field, sources[term], centres, centre, k)
-                j += 1
-            out[row, k] = total
+    j, values = starts[start], field.flat
+    for row in range(uint64(start), uint64(stop)):
+        centre, total, end = base.flat[centres[row]], out.dtype.type(0), starts[row + uint64(1)]
+        while j < end:
+            total += weights[j] * (values[sources[j]] - centre)
+            j += uint64(1)
+        out.flat[row] = total
 
 
 @threaded
-def _row_by_row(
+def _few_levels(
     start: int,
     stop: int,
     starts: Array,
     sources: Array,
     weights: Array,
-    centres: Any,
+    centres: Array,
+    base: Array,
+    field: Array,
+    out: Array,
+) -> None:
+    """Four levels at a time, in registers. Where they run out, the last one is repeated."""
+    last = out.shape[1] - 1
+    for row in range(uint64(start), uint64(stop)):
+        centre, end = centres[row], starts[row + uint64(1)]
+        for k in range(0, last + 1, 4):
+            a, b, c, d = (
+                uint64(k),
+                uint64(min(k + 1, last)),
+                uint64(min(k + 2, last)),
+                uint64(min(k + 3, last)),
+            )
+            ca, cb, cc, cd = base[centre, a], base[centre, b], base[centre, c], base[centre, d]
+            ta = tb = tc = td = out.dtype.type(0)
+            j = starts[row]
+            while j < end:
+                at, w = sources[j], weights[j]
+                ta, tb = ta + w * (field[at, a] - ca), tb + w * (field[at, b] - cb)
+                tc, td = tc + w * (field[at, c] - cc), td + w * (field[at, d] - cd)
+                j += uint64(1)
+            out[row, a], out[row, b], out[row, c], out[row, d] = ta, tb, tc, td
+
+
+@inline
+def _prefetch_row(array: Array, row: int) -> None:
+    at, step = row * array.shape[1], CACHE_LINE // 4 if array.itemsize == 4 else CACHE_LINE // 8
+    while at < (row + 1) * array.shape[1]:  # a `range` would divide by its step
+        prefetch(array, at)
+        at += step
+
+
+@threaded
+def _many_levels(
+    start: int,
+    stop: int,
+    starts: Array,
+    sources: Array,
+    weights: Array,
+    centres: Array,
+    base: Array,
     field: Array,
     out: Array,
 ) -> None:
@@ -96,26 +136,26 @@ def _row_by_row(
     for row in range(start, stop):
         # The CPU cannot guess where a mesh's neighbours lie.
         ahead = min(row + LOOKAHEAD, stop - 1)
-        prefetch_row(out, ahead)
+        _prefetch_row(out, ahead)
         for term in range(starts[ahead], starts[ahead + 1]):
-            prefetch_row(field, sources[term])
+            _prefetch_row(field, np.int64(sources[term]))
 
-        first, end = starts[row], starts[row + 1]
-        centre = np.uint32(row) if centres is None else centres[row]
+        first, end, centre = np.int64(starts[row]), np.int64(starts[row + 1]), centres[row]
         if first == end:
-            out[row] = zero
+            for k in range(levels):
+                out[row, k] = zero
         for j in range(first, end - 2, 3):  # a triangle in one pass
             a, b, c = sources[j], sources[j + 1], sources[j + 2]
             wa, wb, wc = weights[j], weights[j + 1], weights[j + 2]
             for k in range(levels):
+                here = base[centre, k]
                 out[row, k] = (
                     (zero if j == first else out[row, k])
-                    + wa * _value(field, a, centres, centre, k)
-                    + wb * _value(field, b, centres, centre, k)
-                    + wc * _value(field, c, centres, centre, k)
+                    + wa * (field[a, k] - here)
+                    + wb * (field[b, k] - here)
+                    + wc * (field[c, k] - here)
                 )
         for j in range(end - (end - first) % 3, end):
             a, wa = sources[j], weights[j]
             for k in range(levels):
-                so_far = zero if j == first else out[row, k]
-                out[row, k] = so_far + wa * _value(field, a, centres, centre, k)
+                out[row, k] = (zero if j == first else out[row, k]) + wa * (field[a, k] - base[centre, k])

@@ -2,12 +2,13 @@
 
 import math
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from physkern._arrays import as_array, contiguous, finite, non_negative, unaliased
+from physkern._arrays import as_array, check_shape, contiguous, finite, non_negative, unaliased
 from physkern._jit import threaded
 from physkern.stencils._fields import Array, as_field, destination, source
+
+_STEPS_PER_DIVISION = 2
 
 
 def vertical_derivative(field: ArrayLike, thickness: ArrayLike, out: Array | None = None) -> Array:
@@ -18,17 +19,19 @@ def vertical_derivative(field: ArrayLike, thickness: ArrayLike, out: Array | Non
     values = as_field("field", field)
     if not values.ndim or not values.shape[-1]:
         raise ValueError(f"field must have at least one half level, but has shape {values.shape}")
-    columns, levels = math.prod(values.shape[:-1]), values.shape[-1] - 1
-    out = destination(out, (*values.shape[:-1], levels), values.dtype)
-    shared = np.ndim(thickness) == 1
-    layers = as_array("thickness", thickness, (levels,) if shared else out.shape, values.dtype)
+    leading, levels = values.shape[:-1], values.shape[-1] - 1
+    columns, shape = math.prod(leading), (*leading, levels)
+    out = destination(out, shape, values.dtype)
+    layers = as_array("thickness", thickness, None, values.dtype)
+    shared = layers.ndim == 1
+    check_shape("thickness", layers, (levels,) if shared else shape)
     with contiguous(out) as buffer:
         _differentiate(
             columns,
             source(unaliased(values, out), (columns, levels + 1)),
             source(unaliased(layers, out), (1 if shared else columns, levels)),
             buffer.reshape(columns, levels),
-            work=out.size,
+            work=_STEPS_PER_DIVISION * out.size,
         )
     return out
 

@@ -29,12 +29,12 @@ OPERATORS = {
     "vertices_to_edges": ("vertices", "edges"),
     "blur": ("cells", "cells"),
 }
-# Under 4 levels take a scalar loop. 43 levels on the sphere are enough for threads.
+# 1 level, 2 to 11, and 12 or more each have their own loop. 43 levels on the sphere are enough for threads.
 WHOLE = [
     {"mesh": ["sphere"], "levels": [43], "dtype": [F64, F32]},
     {"mesh": ["torus", "limited", "polygons"], "levels": [5], "dtype": [F64]},
     {"mesh": ["limited", "polygons"], "levels": [3], "dtype": [F32]},
-    {"mesh": ["polygons"], "levels": [1], "dtype": [F64]},
+    {"mesh": ["polygons"], "levels": [1, 12], "dtype": [F64]},
     {"mesh": meshes.OWN, "levels": [5], "dtype": [F64, F32]},
 ]
 PARTITIONED = [
@@ -42,7 +42,7 @@ PARTITIONED = [
     {"mesh": ["limited"], "levels": [2], "dtype": [F32], "partition": ["dealt"]},
     {"mesh": ["polygons"], "levels": [4], "dtype": [F64], "partition": ["runs", "last rank"]},
 ]
-THREADED_WITH_FEW_LEVELS = {"mesh": ["fine sphere"], "levels": [2], "dtype": [F64]}
+THREADED_WITH_FEW_LEVELS = {"mesh": ["large torus"], "levels": [1, 2], "dtype": [F64]}
 THREADED_ON_EVERY_RANK = {"mesh": ["sphere"], "levels": [137], "dtype": [F64], "partition": ["runs"]}
 
 

@@ -44,7 +44,7 @@ OPERATORS = [*HORIZONTAL, "vertical_derivative", "nudge", "cut_off"]
     outputs=["out"],
     params=[
         {"operator": OPERATORS, "layout": ["plain", "strided"], "levels": [5]},
-        {"operator": ["gradient", "laplacian"], "layout": ["plain"], "levels": [0, 3, 4]},
+        {"operator": ["gradient", "laplacian"], "layout": ["plain"], "levels": [0, 1, 2, 4, 11, 12]},
     ],
     timed=False,
 )

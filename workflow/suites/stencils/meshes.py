@@ -26,7 +26,7 @@ def polygons():
 
 BUILT_IN = {
     "sphere": lambda: meshes.icosahedral(2, radius=6371229.0),
-    "fine sphere": lambda: meshes.icosahedral(4),
+    "large torus": lambda: meshes.torus(64, 66),
     "torus": lambda: meshes.torus(5, 6),
     "limited": lambda: meshes.shuffled(meshes.limited_area(3, degrees=50)),
     "polygons": polygons,
