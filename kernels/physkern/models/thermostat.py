@@ -8,11 +8,9 @@ import numpy as np
 from physkern._arrays import integer, non_negative, positive, together
 from physkern._jit import threaded
 from physkern.models.particles import Floats, Mask, Particles, check_particles
-from physkern.random.indexed import IndexedRng, normals, prefixes
+from physkern.random.indexed import BLOCK, DRAW_WORK, IndexedRng, prefixes, samples, workspace
 
 _DOMAIN = 0xC7C7D2529B536071
-_TILE = 256  # particles whose noise is drawn at once
-_STEPS_PER_NORMAL = 8
 
 
 @dataclass
@@ -44,7 +42,7 @@ class Langevin:
         key = IndexedRng(self.seed).key(self.step, _DOMAIN)
         bathed = ~p.rigid & p.alive if alive_only else ~p.rigid
         decay, variance = math.exp(-rate), -self.temperature * math.expm1(-2 * rate)
-        work = len(p) * p.dim * _STEPS_PER_NORMAL
+        work = len(p) * p.dim * DRAW_WORK
         _kick(len(p), p.v, p.inverse_mass, bathed, key, p.first, decay, variance, work=work)
         self.step += 1
 
@@ -61,16 +59,15 @@ def _kick(
     decay: float,
     variance: float,
 ) -> None:
-    noise, words = np.empty(_TILE), np.empty((2, _TILE), np.uint64)
-    for low in range(start, stop, _TILE):
-        high = min(low + _TILE, stop)
-        tile, weights, mask = v[low:high], inverse_mass[low:high], bathed[low:high]
-        items, scratch = words[0, : len(tile)], words[1, : len(tile)]
-        prefixes(items, key, first + low)
+    items, scratch, noise = workspace()
+    for at in range(start, stop, BLOCK):
+        n = min(BLOCK, stop - at)
+        prefixes(items, n, key, first + at)
         for c in range(v.shape[1]):
-            normals(noise[: len(tile)], items, c, scratch)
-            for i in range(len(tile)):  # apart from the masked, strided update, so that it is vectorised
-                noise[i] *= math.sqrt(variance * weights[i])
-            for i in range(len(tile)):
-                if mask[i]:
-                    tile[i, c] = decay * tile[i, c] + noise[i]
+            samples(noise, n, items, c, np.bool_(True), scratch)
+            for i in range(n):  # apart from the masked, strided update, so that it is vectorised
+                noise[i] *= math.sqrt(variance * inverse_mass[np.uint64(at + i)])
+            for i in range(n):
+                row = np.uint64(at + i)
+                if bathed[row]:
+                    v[row, c] = decay * v[row, c] + noise[i]

@@ -12,6 +12,7 @@ from physkern._jit import inline
 u64 = np.uint64
 Words = NDArray[u64]
 GOLDEN = u64(0x9E3779B97F4A7C15)
+BITS_OF_ONE = np.float64(1).view(u64)
 
 # Fills work through blocks of this many words, in several short loops. A block stays in the cache, and
 # short loops let the CPU overlap their iterations, which one long chain of multiplications prevents.

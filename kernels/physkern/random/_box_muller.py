@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from physkern._jit import inline
-from physkern.random._bits import bits_of, real_of, to_unit, u64
+from physkern.random._bits import bits_of, real_of, u64
 
 # Taylor coefficients in x², highest first, of (atanh(x) - x) / x³ and (sin(x) - x) / x³.
 _ATANH = tuple(1 / (2 * k + 1) for k in range(10, 0, -1))
@@ -48,12 +48,12 @@ def _cos(x: float) -> float:
 
 
 @inline
-def radius(word: u64) -> float:
-    """sqrt(-2 ln u), with u taken half a step up so that it is never 0."""
-    return math.sqrt(-2 * _log(to_unit(word) + 2.0**-54))
+def radius(unit: float) -> float:
+    """sqrt(-2 ln u), with the `unit` taken half a step up so that it is never 0."""
+    return math.sqrt(-2 * _log(unit + 2.0**-54))
 
 
 @inline
-def cosine(word: u64) -> float:
+def cosine(unit: float) -> float:
     """cos(2π u)."""
-    return _cos(math.tau * to_unit(word))
+    return _cos(math.tau * unit)

@@ -7,6 +7,8 @@
 | ChaCha       | four words of key, block counter, stream, 32-bit words used of a block |
 """
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,9 +33,9 @@ _MULTIPLIER = 0x2360ED051FC65DA44385DF649FCCF645
 _MULTIPLIER_HIGH, _MULTIPLIER_LOW = map(u64, divmod(_MULTIPLIER, 2**64))
 
 _COUNTER, _USED = 4, 6
-_SIGMA = np.frombuffer(b"expand 32-byte k", "<u4")
-# The shape of the uint32 array that ChaCha works in. It takes many blocks at once, one in each SIMD lane.
-SCRATCH = (3, 16, BLOCK // 8 + 8)
+_SIGMA = np.frombuffer(b"expand 32-byte k", "<u8")
+# The shape of the uint32 array that ChaCha works in.
+SCRATCH = (32, BLOCK // 8 + 8)
 
 
 @inline
@@ -42,18 +44,18 @@ def _rotate(x: u64, left: int) -> u64:
 
 
 @jit
-def _xoshiro(state: Words, out: Words) -> None:
+def _xoshiro(state: Words, out: Words, n: int) -> None:
     s0, s1, s2, s3 = state[0], state[1], state[2], state[3]
-    for i in range(len(out)):
-        out[i] = _rotate(s0 + s3, 23) + s0
-        s0, s1, s2, s3 = s0 ^ s1 ^ s3, s0 ^ s1 ^ s2, s0 ^ s2 ^ (s1 << u64(17)), _rotate(s1 ^ s3, 45)
+    for i in range(n):
+        out[i] = _rotate(s0 + s3, np.int64(23)) + s0
+        s0, s1, s2, s3 = s0 ^ s1 ^ s3, s0 ^ s1 ^ s2, s0 ^ s2 ^ (s1 << u64(17)), _rotate(s1 ^ s3, np.int64(45))
     state[0], state[1], state[2], state[3] = s0, s1, s2, s3
 
 
 @jit
-def _pcg(state: Words, out: Words) -> None:
+def _pcg(state: Words, out: Words, n: int) -> None:
     low, high, add_low, add_high = state[0], state[1], state[2], state[3]
-    for i in range(len(out)):
+    for i in range(n):
         upper, lower = wide_product(low, _MULTIPLIER_LOW)
         high = high * _MULTIPLIER_LOW + low * _MULTIPLIER_HIGH + upper + add_high
         low = lower + add_low
@@ -63,71 +65,58 @@ def _pcg(state: Words, out: Words) -> None:
 
 
 @inline
-def _add_xor_rotate(a: u32, b: u32, d: u32, left: int) -> tuple[u32, u32]:
+def _add_xor_rotate(a: u32, b: u32, d: u32, left: u32) -> tuple[u32, u32]:
     a = u32(a + b)
     d = u32(d ^ a)
-    return a, u32(u32(d << u32(left)) | u32(d >> u32(32 - left)))
+    return a, u32(u32(d << left) | u32(d >> u32(32 - left)))
 
 
 @jit
-def _chacha_blocks(state: Words, rounds: int, blocks: int, scratch: NDArray[u32]) -> NDArray[u32]:
-    """The key stream's next `blocks` blocks, in order, as a part of `scratch`."""
-    initial, x, stream = scratch[0], scratch[1], scratch[2].reshape(-1)
+def _chacha(state: Words, rounds: int, narrow: bool, out: Words, n: int, scratch: NDArray[u32]) -> None:
+    """Row w of `scratch` is word w of many blocks, one in each SIMD lane, and row 16 + w its start."""
+    used, step = np.int64(state[_USED]), 1 if narrow else 2
+    end = used + step * n
+    blocks = (end + 15) // 16
     width = blocks if blocks < 3 else (blocks + 7) & ~7  # whole vectors cost less than a scalar tail
-    halves = state.view(u32)
     for w in range(16):
-        value = _SIGMA[w] if w < 4 else halves[w - 4]
+        counting = w >> 1 == _COUNTER + 2
+        pair = _SIGMA[w >> 1] if w < 4 else state[(w >> 1) - 2]
         for j in range(width):
-            counter = state[_COUNTER] + u64(j)
-            x[w, j] = initial[w, j] = (
-                u32(counter) if w == 12 else u32(counter >> u64(32)) if w == 13 else value
-            )
+            scratch[w, j] = scratch[16 + w, j] = u32(pair + u64(j * counting) >> u64(32 * (w & 1)))
     for quarter in range(4 * rounds):
         slant = quarter >> 2 & 1  # rounds take the columns and the diagonals in turn
-        a, b = x[quarter & 3], x[4 + (quarter + slant & 3)]
-        c, d = x[8 + (quarter + 2 * slant & 3)], x[12 + (quarter + 3 * slant & 3)]
+        a, b = quarter & 3, 4 + (quarter + slant & 3)
+        c, d = 8 + (quarter + 2 * slant & 3), 12 + (quarter + 3 * slant & 3)
         for j in range(width):
-            p, s = _add_xor_rotate(a[j], b[j], d[j], 16)
-            r, q = _add_xor_rotate(c[j], s, b[j], 12)
-            p, s = _add_xor_rotate(p, q, s, 8)
-            r, q = _add_xor_rotate(r, s, q, 7)
-            a[j], b[j], c[j], d[j] = p, q, r, s
-    for j in range(blocks):
-        for w in range(16):
-            stream[16 * j + w] = x[w, j] + initial[w, j]
-    return stream
-
-
-@jit
-def _chacha(state: Words, rounds: int, narrow: bool, out: Words, scratch: NDArray[u32]) -> None:
-    used = np.int64(state[_USED])
-    end = used + (len(out) if narrow else 2 * len(out))
-    stream = _chacha_blocks(state, rounds, (end + 15) // 16, scratch)[used:]
-    if narrow:
-        for i in range(len(out)):
-            out[i] = u64(stream[i]) << u64(32)
-    else:
-        for i in range(len(out)):
-            out[i] = u64(stream[2 * i]) | u64(stream[2 * i + 1]) << u64(32)
+            p, s = _add_xor_rotate(scratch[a, j], scratch[b, j], scratch[d, j], u32(16))
+            r, q = _add_xor_rotate(scratch[c, j], s, scratch[b, j], u32(12))
+            p, s = _add_xor_rotate(p, q, s, u32(8))
+            r, q = _add_xor_rotate(r, s, q, u32(7))
+            scratch[a, j], scratch[b, j], scratch[c, j], scratch[d, j] = p, q, r, s
+    for w in range(16):
+        for j in range(width):
+            scratch[w, j] += scratch[16 + w, j]
+    for i in range(n):
+        first, last = used + step * i, used + step * i + step - 1
+        low = u32(0) if narrow else scratch[first & 15, u64(first >> 4)]
+        out[i] = u64(low) | u64(scratch[last & 15, u64(last >> 4)]) << u64(32)
     state[_COUNTER] += u64(end // 16)
     state[_USED] = end % 16
 
 
-@jit
-def draw(method: int, state: Words, narrow: bool, out: Words, scratch: NDArray[u32]) -> None:
-    """At most BLOCK draws. A `narrow` one has 32 bits, and is left in the high half of its word."""
+@partial(jit, inline="always")  # compiled by itself, it would optimise all three generators once more
+def draw(method: int, state: Words, narrow: bool, out: Words, n: int, scratch: NDArray[u32]) -> None:
+    """`n` draws, at most BLOCK. A `narrow` one has 32 bits, and is left in the high half of its word."""
     if method == XOSHIRO:
-        _xoshiro(state, out)
-        if narrow:
-            for i in range(len(out)):
-                out[i] &= u64(0xFFFFFFFF00000000)
-    elif method in (PCG, MCG):
-        _pcg(state, out)
-        if narrow:
-            for i in range(len(out)):
-                out[i] <<= u64(32)
+        _xoshiro(state, out, n)
+        for i in range(n * narrow):
+            out[i] &= u64(0xFFFFFFFF00000000)
+    elif method <= MCG:
+        _pcg(state, out, n)
+        for i in range(n * narrow):
+            out[i] <<= u64(32)
     else:
-        _chacha(state, method, narrow, out, scratch)
+        _chacha(state, method, narrow, out, n, scratch)
 
 
 def seed_lane(method: int, w: list[int]) -> list[int]:
@@ -150,7 +139,7 @@ def master_state(seed: int) -> Words:
 
 def seed_lanes(method: int, seed: int) -> Words:
     words = np.empty((LANES, 2 if method == MCG else 4), u64)
-    _xoshiro(master_state(seed), words.reshape(-1))
+    _xoshiro(master_state(seed), words.ravel(), words.size)
     return np.array([seed_lane(method, row) for row in words.tolist()], u64)
 
 

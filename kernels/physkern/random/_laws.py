@@ -5,15 +5,18 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from physkern._arrays import check_out, finite, integer, non_negative
-from physkern._jit import jit
+from physkern._jit import inline
 from physkern.mpi import Comm
-from physkern.random._bits import Words, u64
+from physkern.random._bits import BITS_OF_ONE, Words, real_of, u64
 
-Bytes = NDArray[np.uint8]
+Destination = tuple[NDArray[np.uint8], int, bool]  # its memory, its item size, and whether it is float32
 UNIFORM, NORMAL, BERNOULLI, CERTAIN, INTEGERS = range(5)
+_LARGEST = {code: float(np.finfo(code).max) for code in "fd"}
 
 
 class Law(NamedTuple):
@@ -33,7 +36,7 @@ def word_sized(name: str, value: int) -> u64:
 
 
 def _check_destination(out: Any, codes: str, description: str) -> None:
-    check_out(out, np.shape(out), getattr(out, "dtype", float))
+    check_out(out, getattr(out, "shape", ()), getattr(out, "dtype", float))
     if out.dtype.char not in codes or not out.dtype.isnative:
         raise TypeError(f"out must hold {description}, not {out.dtype}")
 
@@ -45,7 +48,7 @@ def _check_order(low: float, high: float) -> None:
 
 def _real(out: NDArray[Any], kind: int, offset: float, scale: float, reach: float) -> Law:
     _check_destination(out, "fd", "float32 or float64 values")
-    if max(abs(offset), reach) > float(np.finfo(out.dtype).max) or math.isinf(scale):
+    if max(abs(offset), reach) > _LARGEST[out.dtype.char] or math.isinf(scale):
         raise ValueError(f"the distribution reaches beyond the range of {out.dtype}")
     return Law(kind, offset, scale)
 
@@ -69,7 +72,7 @@ def bernoulli(out: NDArray[Any], p: float) -> Law:
         raise ValueError(f"p must be from 0 to 1, not {p}")
     if p == 1:
         return Law(CERTAIN)
-    one = np.float64(1).view(u64) if out.dtype.kind == "f" else u64(1)
+    one = BITS_OF_ONE if out.dtype.kind == "f" else u64(1)
     return Law(BERNOULLI, threshold=u64(int(p * 2**64)), one=one)
 
 
@@ -81,32 +84,37 @@ def integers(out: NDArray[Any], low: int, high: int) -> Law:
     return Law(INTEGERS, low=u64(low % 2**64), span=u64((high - low + 1) % 2**64))
 
 
-def destination(array: NDArray[Any]) -> tuple[Bytes, bool]:
+def destination(array: NDArray[Any]) -> Destination:
     """A contiguous array as `store` takes it, so that one compiled signature serves every dtype."""
-    memory = np.asarray(array).reshape(-1).view(np.uint8)
-    return memory.reshape(array.size, array.itemsize), bool(array.dtype == np.float32)
+    return np.frombuffer(array, np.uint8), array.itemsize, array.dtype.char == "f"
 
 
-@jit
-def _copy(out: NDArray[Any], values: NDArray[Any]) -> None:
-    for i in range(len(out)):
-        out[i] = values[i]
+@intrinsic
+def _put(_: Any, memory: Any, index: Any, value: Any) -> Any:
+    """`memory.view(type(value))[index] = value`, which would take a second to compile for all the types."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(memory)(context, builder, args[0]).data
+        builder.store(args[2], builder.gep(builder.bitcast(data, args[2].type.as_pointer()), [args[1]]))
+
+    return types.void(memory, types.int64, value), generate
 
 
-@jit
-def store(out: Bytes, is_float32: bool, samples: Words) -> None:
-    """Write to the first rows of `out`, one an element. `samples` holds integers, or the bits of doubles."""
-    block, itemsize = out[: len(samples)].ravel(), out.shape[1]
-    if is_float32:
-        _copy(block.view(np.float32), samples.view(np.float64))
-    elif itemsize == 8:
-        _copy(block.view(u64), samples)
-    elif itemsize == 4:
-        _copy(block.view(np.uint32), samples)
-    elif itemsize == 2:
-        _copy(block.view(np.uint16), samples)
-    else:
-        _copy(block, samples)
+@inline
+def store(destination: Destination, at: int, samples: Words, n: int) -> None:
+    """Write `n` elements from `at` on. `samples` holds integers, or the bits of doubles."""
+    out, itemsize, is_float32 = destination
+    for i in range(n):  # the compiler makes a vectorised loop of each branch
+        if is_float32:
+            _put(out, at + i, np.float32(real_of(samples[i])))
+        elif itemsize == 8:
+            _put(out, at + i, samples[i])
+        elif itemsize == 4:
+            _put(out, at + i, np.uint32(samples[i]))
+        elif itemsize == 2:
+            _put(out, at + i, np.uint16(samples[i]))
+        else:
+            _put(out, at + i, np.uint8(samples[i]))
 
 
 def place(count: int, comm: Comm | None, *settings: Any) -> tuple[int, int]:

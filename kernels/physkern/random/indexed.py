@@ -2,7 +2,7 @@
 
 Compiled kernels take a `key = IndexedRng(seed).key(step, domain)` as an argument, and call the functions here
 with any non-negative integers as `item`, `component` and `draw`. For consecutive items, `prefixes` and then
-`units` or `normals` gives the same numbers sooner.
+`samples` gives the same numbers sooner.
 """
 
 from collections.abc import Callable
@@ -18,16 +18,7 @@ from physkern.mpi import Comm
 from physkern.random import _laws
 from physkern.random._bits import BLOCK, GOLDEN, Words, bits_of, mix, to_unit, u64, wide_product
 from physkern.random._box_muller import cosine, radius
-from physkern.random._laws import (
-    BERNOULLI,
-    CERTAIN,
-    INTEGERS,
-    NORMAL,
-    UNIFORM,
-    Bytes,
-    store,
-    word_sized,
-)
+from physkern.random._laws import BERNOULLI, CERTAIN, INTEGERS, NORMAL, Destination, store, word_sized
 
 DRAW_WORK = 8  # a draw takes about as long as this many additions
 
@@ -67,7 +58,7 @@ def unit(key: u64, item: int, component: int, draw: int) -> float:
 @inline
 def normal(key: u64, item: int, component: int) -> float:
     """A standard normal, by Box-Muller from draws 0 and 1."""
-    return radius(word(key, item, component, 0)) * cosine(word(key, item, component, 1))
+    return radius(unit(key, item, component, 0)) * cosine(unit(key, item, component, 1))
 
 
 @inline
@@ -88,67 +79,48 @@ def index(key: u64, item: int, component: int, n: int) -> u64:
 
 
 @inline
-def workspace() -> Words:
-    return np.empty((3, BLOCK), u64)
-
-
-@inline
-def carve(space: Words, n: int) -> tuple[Words, Words, NDArray[np.float64]]:
-    """Room for the items, the scratch and the samples of a block of `n`, at most BLOCK, in a `workspace`."""
-    return space[0, :n], space[1, :n], space[2, :n].view(np.float64)
+def workspace() -> tuple[Words, Words, NDArray[np.float64]]:
+    """Room for the items, the scratch and the samples of a block."""
+    return np.empty(BLOCK, u64), np.empty(BLOCK, u64), np.empty(BLOCK, np.float64)
 
 
 @jit
-def prefixes(out: Words, key: u64, first: int) -> None:
-    """Prepare the items `first`, `first + 1`, … for `units` and `normals`, for any number of components."""
-    for i in range(len(out)):
-        out[i] = key ^ _scramble(u64(first) + u64(i))
-    for i in range(len(out)):
-        out[i] = mix(out[i])
+def prefixes(items: Words, n: int, key: u64, first: int) -> None:
+    """Prepare `n` items from `first` on for `samples`, for any number of components."""
+    for i in range(n):
+        items[i] = key ^ _scramble(u64(first) + u64(i))
+    for i in range(n):
+        items[i] = mix(items[i])
 
 
 @jit
-def _absorb_all(out: Words, words: Words, coordinate: int) -> None:
-    for i in range(len(out)):
-        out[i] = _absorb(words[i], coordinate)
-
-
-@jit
-def units(out: NDArray[np.float64], items: Words, component: int, scratch: Words) -> None:
-    """`unit` at draw 0 for each of the prepared `items`. All three arrays have one length."""
-    _absorb_all(scratch, items, component)
-    for i in range(len(out)):
+def samples(
+    out: NDArray[np.float64], n: int, items: Words, component: int, gaussian: bool, scratch: Words
+) -> None:
+    """`normal`, or else `unit` at draw 0, for each of `n` prepared `items`."""
+    for i in range(n):
+        scratch[i] = _absorb(items[i], component)
+    for i in range(n):
         out[i] = to_unit(_absorb(scratch[i], 0))
-
-
-@jit
-def normals(out: NDArray[np.float64], items: Words, component: int, scratch: Words) -> None:
-    """`normal` for each of the prepared `items`. All three arrays have one length."""
-    _absorb_all(scratch, items, component)
-    firsts = out.view(u64)
-    _absorb_all(firsts, scratch, 0)
-    for i in range(len(out)):
-        scratch[i] = _absorb(scratch[i], 1)
-    for i in range(len(out)):
-        firsts[i] = bits_of(radius(firsts[i]))
-    for i in range(len(out)):
-        out[i] *= cosine(scratch[i])
+    if gaussian:
+        for i in range(n):
+            scratch[i] = _absorb(scratch[i], 1)
+        for i in range(n):
+            out[i] = radius(out[i])
+        for i in range(n):
+            out[i] *= cosine(to_unit(scratch[i]))
 
 
 @threaded
-def _fill(start: int, stop: int, out: Bytes, is_float32: bool, key: u64, first: int, *law: Any) -> None:
+def _fill(start: int, stop: int, out: Destination, key: u64, first: int, law: tuple[Any, ...]) -> None:
     kind, offset, scale, low, span, threshold, one = law
-    buffer = workspace()
+    items, words, reals = workspace()
     for at in range(start, stop, BLOCK):
         n = min(BLOCK, stop - at)
-        items, words, reals = carve(buffer, n)
-        prefixes(items, key, first + at)
-        if kind == UNIFORM:
-            units(reals, items, 0, words)
-        elif kind == NORMAL:
-            normals(reals, items, 0, words)
-        else:
-            _absorb_all(words, items, 0)
+        prefixes(items, n, key, first + at)
+        if (kind == BERNOULLI) | (kind == INTEGERS):
+            for i in range(n):
+                words[i] = _absorb(items[i], 0)
         if kind == BERNOULLI:
             for i in range(n):
                 words[i] = one * u64(_absorb(words[i], 0) < threshold)
@@ -156,9 +128,10 @@ def _fill(start: int, stop: int, out: Bytes, is_float32: bool, key: u64, first: 
             for i in range(n):
                 words[i] = low + (_bounded(words[i], span) if span else _absorb(words[i], 0))
         else:
+            samples(reals, n, items, np.int64(0), kind == NORMAL, words)
             for i in range(n):
                 words[i] = bits_of(offset + scale * reals[i])
-        store(out[at:], is_float32, words)
+        store(out, at, words, n)
 
 
 @dataclass(frozen=True)
@@ -233,5 +206,7 @@ class IndexedRng:
             out[...] = 1
             return out
         with contiguous(out) as buffer:
-            _fill(out.size, *_laws.destination(buffer), key, start + first, *law, work=DRAW_WORK * out.size)
+            _fill(
+                out.size, _laws.destination(buffer), key, start + first, tuple(law), work=DRAW_WORK * out.size
+            )
         return out

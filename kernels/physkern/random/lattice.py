@@ -11,7 +11,7 @@ from physkern._jit import inline, jit, threaded
 from physkern.mpi import Comm
 from physkern.random._bits import BLOCK, u64
 from physkern.random._laws import place
-from physkern.random.indexed import DRAW_WORK, IndexedRng, carve, index, prefixes, units, workspace
+from physkern.random.indexed import DRAW_WORK, IndexedRng, index, prefixes, samples, workspace
 
 _CHOICES = 0xC762BA71B5A78F31
 _SHUFFLE = 0x899F2C5E12BDBA4D
@@ -33,19 +33,18 @@ def _pick(
 ) -> None:
     # The walk's subtractions and the sums in `ends` round differently, but by less than this.
     doubt = ends[-1] * (len(ends) * 2.0**-51)
-    buffer = workspace()
+    items, scratch, draws = workspace()
     for at in range(start, stop, BLOCK):
-        block = out[at : min(at + BLOCK, stop)]
-        items, scratch, draws = carve(buffer, len(block))
-        prefixes(items, key, first + at)
-        units(draws, items, 0, scratch)
-        for i in range(len(block)):
+        n = min(BLOCK, stop - at)
+        prefixes(items, n, key, first + at)
+        samples(draws, n, items, np.int64(0), np.bool_(False), scratch)
+        for i in range(n):
             ticket = draws[i] * ends[-1]
             if len(ends) > _FEW_WEIGHTS:
-                block[i] = np.searchsorted(ends, ticket - doubt)
-                if ends[block[i]] > ticket + doubt:
+                out[at + i] = pick = np.searchsorted(ends, ticket - doubt)
+                if ends[pick] > ticket + doubt:
                     continue
-            block[i] = _walk(ticket, weights)
+            out[at + i] = _walk(ticket, weights)
 
 
 def _checked_weights(weights: ArrayLike, count: int) -> NDArray[np.float64]:

@@ -45,8 +45,9 @@ def _checked_shape(shape: Sequence[int]) -> tuple[int, ...]:
 
 
 @threaded
-def _draw_sites(start: int, stop: int, out: Sites, key: u64, first: int, shape: NDArray[u64]) -> None:
-    sites = shape.prod()
+def _draw_sites(
+    start: int, stop: int, out: Sites, key: u64, first: int, sites: int, shape: NDArray[u64]
+) -> None:
     for i in range(start, stop):
         rest = index(key, first + i, 0, sites)
         for axis in range(len(shape) - 1, -1, -1):
@@ -55,7 +56,7 @@ def _draw_sites(start: int, stop: int, out: Sites, key: u64, first: int, shape: 
 
 def _sites(n: int, shape: tuple[int, ...], key: u64, first: int) -> Sites:
     out = np.empty((n, len(shape)), np.int64)
-    _draw_sites(n, out, key, first, np.array(shape, u64), work=DRAW_WORK * n)
+    _draw_sites(n, out, key, first, math.prod(shape), np.array(shape, u64), work=DRAW_WORK * n)
     return out
 
 
@@ -80,7 +81,7 @@ def _step(start: int, stop: int, sites: Sites, key: u64, first: int) -> None:
 @threaded
 def _jump(start: int, stop: int, sites: Sites, key: u64, first: int, lengths: NDArray[np.float64]) -> None:
     dim = sites.shape[1]
-    direction = np.empty(dim)
+    direction = np.empty(dim, np.float64)
     for i in range(start, stop):
         item, norm = first + i, 1.0
         if dim == 1:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from physkern._arrays import check_shape, contiguous, together
-from physkern._jit import jit, threaded
+from physkern._jit import inline, threaded
 from physkern.mpi import Comm
 from physkern.random import _laws
-from physkern.random._bits import BLOCK, Words, bits_of, real_of, u64, wide_product
+from physkern.random._bits import BITS_OF_ONE, BLOCK, Words, bits_of, real_of, to_unit, u64, wide_product
 from physkern.random._box_muller import cosine, radius
 from physkern.random._generators import LANES, METHODS, SCRATCH, check_lanes, draw, seed_lanes
 from physkern.random._laws import (
@@ -19,62 +19,70 @@ from physkern.random._laws import (
     INTEGERS,
     NORMAL,
     UNIFORM,
-    Bytes,
+    Destination,
     store,
     word_sized,
 )
 
 
-@jit
-def _convert(samples: Words, words: Words, law: tuple[Any, ...]) -> int:
-    """Turn draws into samples, and count those: integers reject some draws."""
+@inline
+def _convert(words: Words, n: int, pairs: Words, law: tuple[Any, ...]) -> int:
+    """Turn `n` draws into samples in place, and count those: integers reject some draws.
+
+    A normal takes two draws, which are in `pairs`.
+    """
     kind, offset, scale, low, span, threshold, one = law
     if kind == UNIFORM:
-        for i in range(len(samples)):
-            samples[i] = bits_of((real_of(words[i] >> u64(12) | bits_of(1)) - 1) * scale + offset)
+        for i in range(n):
+            words[i] = bits_of((real_of(words[i] >> u64(12) | BITS_OF_ONE) - 1) * scale + offset)
     elif kind == NORMAL:
-        for i in range(len(samples)):
-            samples[i] = bits_of(radius(words[2 * i]))
-        for i in range(len(samples)):
-            samples[i] = bits_of(offset + scale * (real_of(samples[i]) * cosine(words[2 * i + 1])))
+        for i in range(n):
+            words[i] = bits_of(radius(to_unit(pairs[2 * i])))
+        for i in range(n):
+            words[i] = bits_of(offset + scale * (real_of(words[i]) * cosine(to_unit(pairs[2 * i + 1]))))
     elif kind == BERNOULLI:
-        for i in range(len(samples)):
-            samples[i] = one * u64(words[i] < threshold)
+        for i in range(n):
+            words[i] = one * u64(words[i] < threshold)
     else:
         kept = 0
-        for word in words:
-            value, rest = wide_product(word, span) if span else (word, word)
-            samples[u64(kept)] = low + value
+        for i in range(n):
+            value, rest = wide_product(words[i], span) if span else (words[i], words[i])
+            words[u64(kept)] = low + value
             kept += rest >= threshold
         return kept
-    return len(samples)
+    return n
 
 
 @threaded
 def _fill(
     start: int,
     stop: int,
-    out: Bytes,
-    is_float32: bool,
+    out: Destination,
+    wide_out: Words,
     lanes: Words,
     first: int,
     chunk: int,
     method: int,
     narrow: bool,
-    *law: Any,
+    law: tuple[Any, ...],
 ) -> None:
-    """`out` begins `first` samples into the chunk of `lanes[0]`. Another rank keeps those."""
-    words, samples, scratch = np.empty(BLOCK, u64), np.empty(BLOCK, u64), np.empty(SCRATCH, np.uint32)
-    draws = 2 if law[0] == NORMAL else 1
+    """`out` begins `first` samples into the chunk of `lanes[0]`. Another rank keeps those.
+
+    Elements of 8 bytes are drawn straight into `wide_out`, so that its cache misses overlap the drawing.
+    """
+    buffer, pairs, scratch = np.empty(BLOCK, u64), np.empty(BLOCK, u64), np.empty(SCRATCH, np.uint32)
+    (memory, itemsize, _), kind = out, law[0]
+    draws = 2 if kind == NORMAL else 1
     for lane in range(start, stop):
         at = lane * chunk - first
-        end = min(at + chunk, len(out))
+        end = min(at + chunk, len(memory) // itemsize)
         while at < end:
             wanted = min(BLOCK // draws, -at if at < 0 else end - at)
-            draw(method, lanes[lane], narrow, words[: draws * wanted], scratch)
-            made = _convert(samples[:wanted], words[: draws * wanted], law)
-            if at >= 0:
-                store(out[at:], is_float32, samples[:made])
+            words = wide_out[at:] if at >= 0 and itemsize == 8 else buffer
+            draw(method, lanes[lane], narrow, pairs if kind == NORMAL else words, draws * wanted, scratch)
+            made = _convert(words, wanted, pairs, law)
+            if at >= 0 and itemsize < 8:
+                store(out, at, buffer, made)
             at += made
 
 
@@ -164,10 +172,11 @@ class StatefulRng:
         chunk = -(-total // LANES)
         begin, skipped = divmod(first, chunk)
         end = -(-(first + out.size) // chunk) if out.size else begin
-        lanes = self._lanes[begin:end].copy()
+        lanes = self._lanes[begin:end]
         with contiguous(out) as buffer:
-            job = (*_laws.destination(buffer), lanes, skipped, chunk)
-            _fill(len(lanes), *job, METHODS[self._method], narrow, *law, work=2 * out.size)
+            wide = np.frombuffer(buffer, u64, buffer.nbytes // 8)
+            job = _laws.destination(buffer), wide, lanes, skipped, chunk
+            _fill(len(lanes), *job, METHODS[self._method], narrow, tuple(law), work=2 * out.size)
         # Where ranks share a lane, the last of them has drawn furthest, and its state is written last.
-        for at, states in [(begin, lanes)] if comm is None else comm.allgather((begin, lanes)):
+        for at, states in [] if comm is None else comm.allgather((begin, lanes)):
             self._lanes[at : at + len(states)] = states

@@ -13,7 +13,7 @@ from physkern._jit import threaded
 from physkern.mpi import Comm
 from physkern.random._bits import BLOCK, u64
 from physkern.random._laws import place
-from physkern.random.indexed import DRAW_WORK, IndexedRng, carve, normals, prefixes, units, workspace
+from physkern.random.indexed import DRAW_WORK, IndexedRng, prefixes, samples, workspace
 
 Floats = NDArray[np.float64]
 
@@ -28,20 +28,15 @@ _MAXWELL_BOLTZMANN = 0xF4D4B3019EAB6342
 def _rows(
     start: int, stop: int, out: Floats, key: u64, first: int, gaussian: bool, centre: float, axes: Floats
 ) -> None:
-    buffer = workspace()
-    for begin in range(start, stop, BLOCK):
-        block = out[begin : min(begin + BLOCK, stop)]
-        n = len(block)
-        items, scratch, reals = carve(buffer, n)
-        prefixes(items, key, first + begin)
+    items, scratch, reals = workspace()
+    for at in range(start, stop, BLOCK):
+        n = min(BLOCK, stop - at)
+        prefixes(items, n, key, first + at)
         for c in range(out.shape[1]):
-            if gaussian:
-                normals(reals, items, c, scratch)
-            else:
-                units(reals, items, c, scratch)
+            samples(reals, n, items, c, gaussian, scratch)
             offset, scale = axes[0, c], axes[1, c]
             for i in range(n):
-                block[i, c] = offset + scale * (reals[i] - centre)
+                out[u64(at + i), c] = offset + scale * (reals[i] - centre)
 
 
 def _sample(

@@ -203,7 +203,7 @@ BATHS = {
     bathed_by_hand,
     [
         {"bath": list(BATHS), "n": [33], "dim": [3], "steps": [3], "alive_only": BOTH},
-        {"bath": ["warm"], "n": [0, 256, 257, 4100], "dim": [1], "steps": [1], "alive_only": [True]},
+        {"bath": ["warm"], "n": [0, 512, 513, 4100], "dim": [1], "steps": [1], "alive_only": [True]},
     ],
     on_ranks={"bath": ["warm"], "n": [2, 300], "dim": [2], "steps": [3], "alive_only": [True]},
     tolerance=Tolerance(atol=2e-14, rtol=2e-14),
