@@ -81,12 +81,12 @@ def _scan(
     for block in schedule[start:stop]:
         first, last = n * block // len(schedule), n * (block + 1) // len(schedule)
         cursor, used = cursors[block], 0
-        cell, end = first_at_least(starts, first + 1, 0) - 1, first
+        cell, end = first_at_least(starts, first + 1, np.int64(0)) - 1, first
         while end < last:
             cell, count = adjacent_runs(cell, group, starts, keys, extents, box[0] > 0, place, hints, runs)
             begin, end = end, min(last, starts[cell])
             runs[0, 0] = begin + 1
-            run, seen = 0, 0
+            run, seen = np.int64(0), 0
             while run < count:
                 run, size = next_batch(runs, run, count, members)
                 if size == 0:

@@ -1,25 +1,26 @@
 """The lattice Laplacian, on one rank or with its rows split over many."""
 
-import math
 from bisect import bisect_right
-from functools import lru_cache
-from itertools import accumulate
+from functools import lru_cache, partial
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numba import uint64
-from numba.cpython.unsafe.tuple import tuple_setitem
 from numpy.typing import ArrayLike, NDArray
 
 from physkern._arrays import as_array, check_out, contiguous, integer, positive, together, unaliased
-from physkern._jit import inline, threaded
+from physkern._jit import inline, jit, threaded
 from physkern.mpi import Comm
 from physkern.space.geometry import MAX_RANK, check_boundary, map_index, spacings
 
 Field = NDArray[Any]
-PerAxis = tuple[Any, ...]  # a tuple's length is known to the compiler, which unrolls the loops over axes
+Ints = NDArray[np.int64]
+Bounds = tuple[int, ...]  # rank k has the rows from `bounds[k]` up to `bounds[k + 1]`
 
 HALO_TAGS = (0x4C00, 0x4C01)  # the rows below and above a rank's own
+_TILE = 4096  # elements that are still in the cache when the ends of their lines are mended
+_STRIP = 4096  # elements of a row, of which the three in use fit the second cache level
 
 
 def laplacian(
@@ -66,7 +67,7 @@ def _hashable(spacing: Any) -> Any:
 
 
 @lru_cache
-def _weights(spacing: float | tuple[float, ...], ndim: int, dtype: np.dtype[Any]) -> PerAxis:
+def _weights(spacing: float | tuple[float, ...], ndim: int, dtype: np.dtype[Any]) -> Field:
     """1 / spacing² for each lattice axis, in the field's precision."""
     rank = len(spacing) if isinstance(spacing, tuple) else ndim
     integer(f"the number of lattice axes of a field with {ndim} axes", rank, 1, min(ndim, MAX_RANK))
@@ -74,14 +75,14 @@ def _weights(spacing: float | tuple[float, ...], ndim: int, dtype: np.dtype[Any]
     weights = [1 / h / h for h in spacings(spacing, rank)]
     if not all(float(real.tiny) <= weight <= float(real.max) for weight in weights):
         raise ValueError(f"1 / spacing² is out of the range of {real.dtype} for spacing {spacing}")
-    return tuple(map(real.dtype.type, weights))
+    return np.array(weights, real.dtype)
 
 
-def _fill_own_rows(out: Field, u: Field, weights: PerAxis, boundary: str, comm: Comm) -> None:
-    layouts = comm.allgather((len(u), (u.shape[1:], u.dtype, weights, boundary)))
+def _fill_own_rows(out: Field, u: Field, weights: Field, boundary: str, comm: Comm) -> None:
+    layouts = comm.allgather((len(u), (u.shape[1:], u.dtype.char, weights.tobytes(), boundary)))
     if len({layout for _, layout in layouts}) > 1:
         raise ValueError("the ranks differ in the shape of a row, or in dtype, spacing or boundary")
-    bounds = [0, *accumulate(rows for rows, _ in layouts)]
+    bounds = (0, *accumulate(rows for rows, _ in layouts))
     halos, requests = _start_halo_exchange(u, bounds, boundary, comm)
     _fill_rows(out, u, 1, len(u) - 1, weights, boundary)
     for request in requests:
@@ -96,86 +97,127 @@ def _fill_own_rows(out: Field, u: Field, weights: PerAxis, boundary: str, comm: 
         out[row] = result[1]
 
 
-def _start_halo_exchange(u: Field, bounds: list[int], boundary: str, comm: Comm) -> tuple[Field, list[Any]]:
-    """The rows just below and above this rank's, valid once the requests are done.
-
-    Rank k has the rows from `bounds[k]` to `bounds[k + 1]`. A halo's owner need not be the next rank,
-    which may have no rows, and the boundary can lead anywhere.
-    """
+def _start_halo_exchange(u: Field, bounds: Bounds, boundary: str, comm: Comm) -> tuple[Field, list[Any]]:
+    """The rows just below and above this rank's, valid once the requests are done."""
     halos = np.zeros((2, 1, *u.shape[1:]), u.dtype)
     requests = []
-    for rank in range(comm.size):
-        if bounds[rank] == bounds[rank + 1]:
-            continue
-        for halo, tag, wanted in zip(halos, HALO_TAGS, (bounds[rank] - 1, bounds[rank + 1]), strict=True):
-            row = map_index(wanted, bounds[-1], boundary)
-            owner = bisect_right(bounds, row) - 1
-            if rank == comm.rank:
-                requests.append(comm.Irecv(halo, owner, tag))
-            if owner == comm.rank:
-                requests.append(comm.Isend(u[row - bounds[owner] :][:1], rank, tag))
+    for side, owner, row, reader in _halo_routes(bounds, boundary, comm.rank):
+        if reader == comm.rank:
+            requests.append(comm.Irecv(halos[side], owner, HALO_TAGS[side]))
+        if owner == comm.rank:
+            requests.append(comm.Isend(u[row : row + 1], reader, HALO_TAGS[side]))
     return halos, requests
 
 
-def _fill_rows(out: Field, u: Field, first: int, last: int, weights: PerAxis, boundary: str) -> None:
+@lru_cache
+def _halo_routes(bounds: Bounds, boundary: str, rank: int) -> list[tuple[int, int, int, int]]:
+    """The side, the owner, the owner's row and the reader of each halo that this rank sends or receives.
+
+    A halo's owner need not be the next rank, which may have no rows, and the boundary can lead anywhere.
+    """
+    routes = []
+    for reader, (first, stop) in enumerate(pairwise(bounds)):
+        for side, wanted in enumerate((first - 1, stop) if first < stop else ()):
+            row = map_index(wanted, bounds[-1], boundary)
+            owner = bisect_right(bounds, row) - 1
+            if rank in (owner, reader):
+                routes.append((side, owner, row - bounds[owner], reader))
+    return routes
+
+
+def _fill_rows(out: Field, u: Field, first: int, last: int, weights: Field, boundary: str) -> None:
     if first >= last or u.size == 0:
         return
-    shape = u.shape[: len(weights)]
-    # The two parts of a complex number are just more components.
-    real = u.reshape(*shape, -1).view(weights[0].dtype)
-    real.flags.writeable = False  # one compiled signature, whether the caller's array is writeable or not
-    row = real.size // len(real)
-    count, flat_out = (last - first) * row, out.reshape(-1).view(real.dtype)
-    jumps = _jumps(real.shape, boundary)
-    _stencil(count, first * row, flat_out, real, jumps, *weights, work=count // 2)
+    flat, flat_out = u.ravel(), out.ravel()
+    if u.dtype.kind == "c":  # the two parts of a complex number are just more components
+        flat, flat_out = flat.view(weights.dtype), flat_out.view(weights.dtype)
+    flat.setflags(write=False)  # one compiled signature, whether the caller's array is writeable or not
+    row = len(flat) // len(u)
+    count, axes = (last - first) * row, _axes(u.shape[: len(weights)], len(flat), boundary)
+    _stencil(count, first * row, flat_out, flat, axes, weights, work=count // 2)
 
 
 @lru_cache
-def _jumps(shape: tuple[int, ...], boundary: str) -> Field:
-    """How many elements away (3, axes) a step leads: inside an axis, off its start and off its end."""
-    *extents, _ = shape
-    strides = [math.prod(shape[axis + 1 :]) for axis in range(len(extents))]
-    off_start = [map_index(-1, n, boundary) for n in extents]
-    off_end = [map_index(n, n, boundary) - (n - 1) for n in extents]
-    return np.array([[1] * len(extents), off_start, off_end]) * strides
+def _axes(shape: tuple[int, ...], size: int, boundary: str) -> Ints:
+    """For each axis: its extent, and how many elements away a step leads inside it and off its two ends."""
+    rows, stride = [], size
+    for n in shape:
+        stride //= n
+        off_start, off_end = map_index(-1, n, boundary), map_index(n, n, boundary) - (n - 1)
+        rows.append([n, stride, off_start * stride, off_end * stride])
+    return np.array(rows)
 
 
 @threaded
-def _stencil(
-    start: int, stop: int, offset: int, out: Field, field: Field, jumps: Field, *weights: Any
-) -> None:
-    """Fills flat elements, in stretches within which each neighbour is a fixed number of elements away."""
+def _stencil(start: int, stop: int, offset: int, out: Field, u: Field, axes: Ints, weights: Field) -> None:
+    """Fills flat elements from `start + offset` on. Long rows are taken a strip at a time."""
     start, stop = start + offset, stop + offset
-    u, shape = field.reshape(field.size), field.shape[:-1]
-    strides, off_start, off_end = jumps[0], jumps[1], jumps[2]
-    last = len(shape) - 1
-    site = strides[last]
-    length = shape[last] * site
-    down = up = shape  # any tuple of one integer per axis
-    for line in range(start // length, (stop + length - 1) // length):
-        rest = line
-        for axis in range(last - 1, -1, -1):
-            rest, c = divmod(rest, shape[axis])
-            down = tuple_setitem(down, axis, off_start[axis] if c == 0 else -strides[axis])
-            up = tuple_setitem(up, axis, off_end[axis] if c == shape[axis] - 1 else strides[axis])
-        # A line along the last axis has three stretches: its first site, its inner sites, its last site.
-        begin, at = line * length, 0
-        while at < length:
-            end = at + site if at == 0 or at == length - site else length - site
-            down = tuple_setitem(down, last, off_start[last] if at == 0 else -site)
-            up = tuple_setitem(up, last, off_end[last] if end == length else site)
-            _stretch(max(begin + at, start), min(begin + end, stop), out, u, down, up, weights)
-            at = end
+    down, up = np.empty(len(axes), np.int64), np.empty(len(axes), np.int64)
+    skew = np.int64(out.ctypes.data) // out.itemsize  # with it, tiles start on a cache line
+    row = axes[0, 1]
+    row, width = (row, _STRIP) if row > 2 * _STRIP else (stop, stop)
+    for left in range(0, row, width):
+        for first in range(start - start % row, stop, row):
+            at, end = max(first + left, start), min(first + min(left + width, row), stop)
+            while at < end:
+                at = _advance(at, min(at + _TILE - (skew + at) % _TILE, end), out, u, axes, weights, down, up)
+
+
+@partial(jit, inline="always")  # compiled by itself, it would optimise `_stretch` twice more
+def _advance(
+    at: int, end: int, out: Field, u: Field, axes: Ints, weights: Field, down: Ints, up: Ints
+) -> int:
+    """Fills elements as long as each neighbour is a fixed number away. Returns where it stopped.
+
+    Short lines are filled many at once, as if they had no ends. Those are then done again.
+    """
+    last = len(axes) - 1
+    site, line = axes[last, 1], axes[last, 0] * axes[last, 1]
+    mend = site * line <= _TILE
+    for axis in range(len(axes) - mend):
+        extent, stride = axes[axis, 0], axes[axis, 1]
+        layer = at // stride
+        c = layer % extent
+        down[axis] = axes[axis, 2] if c == 0 else -stride
+        up[axis] = axes[axis, 3] if c == extent - 1 else stride
+        end = min(end, stride * (layer + (extent - 1 - c if 0 < c < extent - 1 else 1)))
+    if mend:
+        down[last], up[last] = -site, site
+    rim, inward = site * mend, min(site, line - site)
+    _stretch(max(at, rim), min(end, len(u) - rim), np.int64(1), out, u, down, up, weights)
+    for c in range(-rim, rim):  # the components of each line's last site, and then of its first
+        down[last], up[last] = (-inward, axes[last, 3]) if c < 0 else (axes[last, 2], inward)
+        _stretch(at + (c - at) % line, end, line, out, u, down, up, weights)
+    return end
+
+
+@jit
+def _stretch(start: int, stop: int, step: int, out: Field, u: Field, down: Ints, up: Ints, w: Field) -> None:
+    """Fills every `step`-th element. Up to three axes share a pass, and each further one takes its own."""
+    count, rank = (stop - start + step - 1) // step, len(w)
+    j, k = min(1, rank - 1), min(2, rank - 1)
+    x, y, z = (down[0], up[0], w[0]), (down[j], up[j], w[j]), (down[k], up[k], w[k])
+    if rank == 1:
+        for i in range(count):
+            p = start + i * step
+            out[uint64(p)] = _term(u, p, x)
+    elif rank == 2:
+        for i in range(count):
+            p = start + i * step
+            out[uint64(p)] = _term(u, p, x) + _term(u, p, y)
+    else:
+        for i in range(count):
+            p = start + i * step
+            out[uint64(p)] = _term(u, p, x) + _term(u, p, y) + _term(u, p, z)
+    for axis in range(3, rank):
+        x = down[axis], up[axis], w[axis]
+        for i in range(count):
+            p = start + i * step
+            out[uint64(p)] += _term(u, p, x)
 
 
 @inline
-def _stretch(
-    start: int, stop: int, out: Field, u: Field, down: PerAxis, up: PerAxis, weights: PerAxis
-) -> None:
+def _term(u: Field, p: int, axis: tuple[Any, Any, Any]) -> float:
     # Unsigned indices spare the test for negative ones, which would keep the loop scalar.
-    for p in range(start, stop):
-        twice = u[uint64(p)] + u[uint64(p)]
-        total = out.dtype.type(-0.0)
-        for axis in range(len(weights)):
-            total += (u[uint64(p + up[axis])] + u[uint64(p + down[axis])] - twice) * weights[axis]
-        out[uint64(p)] = total
+    down, up, weight = axis
+    return (u[uint64(p + up)] + u[uint64(p + down)] - (u[uint64(p)] + u[uint64(p)])) * weight

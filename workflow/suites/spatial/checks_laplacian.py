@@ -8,7 +8,7 @@ from physkern import mpi
 from physkern.space import laplacian
 
 BOUNDARIES = ["periodic", "reflective", "neumann"]
-SPACINGS = (0.3, 1.7, 0.05, 2.0)
+SPACINGS = (0.3, 1.7, 0.05, 2.0, 0.9)
 
 
 def problem(data, shape, boundary, components=(), dtype=np.float64):
@@ -33,14 +33,19 @@ def problem(data, shape, boundary, components=(), dtype=np.float64):
                 (9, 37),
                 (4, 3, 21),
                 (3, 2, 4, 5),
+                (3, 4, 2, 3, 4),
             ],
             "boundary": BOUNDARIES,
         },
         {"shape": [(5,), (6, 11), (3, 4, 5)], "boundary": BOUNDARIES, "components": [(3,), (2, 2)]},
         {"shape": [(9, 37)], "boundary": BOUNDARIES, "dtype": [np.float32, np.complex64, np.complex128]},
+        # The ends of a line are mended afterwards while components² × its sites is at most 4,096.
+        {"shape": [(4096,), (4097,)], "boundary": BOUNDARIES},
+        {"shape": [(3, 1), (4, 5)], "boundary": BOUNDARIES, "components": [(20,), (65,)]},
         # Large enough for threads, whose parts then end inside a line and inside a site.
         {"shape": [(257, 259)], "boundary": BOUNDARIES},
         {"shape": [(3, 7723)], "boundary": ["reflective"], "components": [(3,)]},
+        {"shape": [(4, 129, 131)], "boundary": ["periodic"]},  # its rows are taken in strips
     ],
     reproducible=True,
 )
