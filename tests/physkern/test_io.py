@@ -64,6 +64,21 @@ def test_random_bits_come_back(dtype):
     assert np.asarray(io.loads(io.dumps(values))).tobytes() == values.tobytes()
 
 
+def with_reals(data):
+    return io.dumps(np.array([0.5])).replace("[0.5]", data)
+
+
+@pytest.mark.parametrize("data", ["[true]", "[false]", "[null]", '["1"]', "[{}]", "[[1]]", "1", "[1e999]"])
+def test_only_an_array_of_finite_numbers_gives_reals(data):
+    with pytest.raises(ValueError, match=r"^\$\.tensor\.data"):
+        io.loads(with_reals(data))
+
+
+@given(st.from_regex(r"-?(0|[1-9][0-9]{0,40})(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,2})?", fullmatch=True))
+def test_a_real_is_rounded_as_python_rounds_it(number):
+    assert np.asarray(io.loads(with_reals(f"[{number}]"))).item().hex() == float(number).hex()
+
+
 TEXTS = [
     io.dumps(
         PhysObj({"r": [1.5, 2], "z": Tensor([[1j], [0]], "complex_f32", backend="sparse")}, label="a:b")

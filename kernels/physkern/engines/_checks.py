@@ -12,9 +12,9 @@ def naturals(values: ArrayLike, name: str) -> NDArray[np.int64]:
     if array.size:
         if array.dtype.kind not in "iu":
             raise TypeError(f"{name} must be 64-bit integers, not {array.dtype}")
-        if (lowest := array.min()) < 0:
+        if (lowest := array.item(array.argmin())) < 0:  # `min` takes 2 µs to start
             raise ValueError(f"{name} must not be negative, but one is {lowest}")
         if array.dtype.kind == "u" and (highest := array.max()) > INT64_MAX:
             raise ValueError(f"{name} must be below 2**63, but one is {highest}")
     # A read-only array is copied, since numba would compile every kernel a second time for it.
-    return np.require(array, np.int64, ["C", "ALIGNED", "WRITEABLE"])
+    return array if array.dtype == np.int64 and array.flags.carray else array.astype(np.int64, "C")

@@ -71,7 +71,10 @@ def owner(tree: Ints, ticket: int) -> int:
 
 @threaded
 def owners(start: int, stop: int, tree: Ints, tickets: Ints, leaves: Ints) -> None:
-    """`owner` of each ticket. A batch goes down one level at a time, so that its cache misses overlap."""
+    """`owner` of each ticket, or -1 past the end.
+
+    A batch goes down one level at a time, so that its cache misses overlap.
+    """
     rest = np.empty(_BATCH, np.int64)
     for first in range(start, stop, _BATCH):
         nodes = leaves[first : min(first + _BATCH, stop)]
@@ -81,4 +84,4 @@ def owners(start: int, stop: int, tree: Ints, tickets: Ints, leaves: Ints) -> No
             for k in range(len(nodes)):
                 nodes[k], rest[k] = _descend(tree, nodes[k], rest[k])
         for k in range(len(nodes)):
-            nodes[k] -= len(tree) // 2
+            nodes[k] = nodes[k] - len(tree) // 2 if tickets[first + k] < tree[1] else -1

@@ -61,7 +61,9 @@ class WeightedSelector:
         """`select` for an array of tickets of any shape, with -1 for each that is past the end."""
         with together(self._comm):
             asked = naturals(tickets, "tickets")
-        flat = asked.reshape(-1)
+        flat = asked.ravel()
+        if self._comm is None and exclude is None:
+            return self._owners(flat).reshape(asked.shape)
         start, weight = self._tickets_of(exclude)
         past = flat >= self._total - weight
         if weight:
@@ -148,7 +150,7 @@ class WeightedSelector:
         return start, stop - start
 
     def _owners(self, tickets: Ints) -> Ints:
-        leaves = np.empty_like(tickets)
+        leaves = np.empty(len(tickets), np.int64)
         work = len(tickets) * len(self._tree).bit_length()
         _sumtree.owners(len(tickets), self._tree, tickets, leaves, work=work)
         return leaves

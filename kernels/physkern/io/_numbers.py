@@ -30,6 +30,7 @@ _DECODERS: dict[str, msgspec.json.Decoder[Any]] = {
     "f": msgspec.json.Decoder(list[float]),
     "c": msgspec.json.Decoder(list[tuple[float, float]]),
 }
+_COMMA, _AFTER_PAIR = re.compile(rb","), re.compile(rb"\]\s*,")
 _MINUS_ZERO = re.compile(rb"-0(?<![eE]-0)(?![.eE])")
 
 
@@ -40,10 +41,10 @@ class Misfit(ValueError):
 def read(raw: msgspec.Raw, scalar: Scalar, place: str) -> Array:
     """The numbers of the array at `place`, whose syntax has been checked."""
     parts, done = [], 0
-    for piece in _pieces(memoryview(raw), rb"\]\s*," if scalar.kind == "c" else rb","):
+    for piece in _pieces(memoryview(raw), _AFTER_PAIR if scalar.kind == "c" else _COMMA):
         try:
-            numbers = _DECODERS[scalar.kind].decode(piece)
-        except msgspec.DecodeError:
+            numbers = _parse(piece, scalar)
+        except (msgspec.DecodeError, orjson.JSONDecodeError):
             with at(place):
                 _DECODERS[scalar.kind].decode(raw)  # fails too, and counts elements from the start
                 raise
@@ -72,16 +73,24 @@ def write(values: Array, scalar: Scalar, place: str) -> Any:
     return flat.view(flat.real.dtype).reshape(-1, 2) if scalar.kind == "c" else flat
 
 
-def _pieces(text: memoryview, separator: bytes) -> Iterator[Any]:
+def _pieces(text: memoryview, separator: re.Pattern[bytes]) -> Iterator[bytes]:
     """A long array as several short ones, cut where `separator` matches. Anything else comes whole."""
     if text[:1] != b"[":
-        yield text
+        yield bytes(text)
         return
     start = 1
-    while cut := re.compile(separator).search(text, start + _PIECE):
+    while cut := separator.search(text, start + _PIECE):
         yield b"".join((b"[", text[start : cut.end() - 1], b"]"))
         start = cut.end()
     yield b"".join((b"[", text[start:]))
+
+
+def _parse(text: bytes, scalar: Scalar) -> list[Any]:
+    # orjson is half again as quick, but checks no types and rounds long integers. Every value other than a
+    # number has one of these marks.
+    if scalar.kind == "f" and text.rfind(b"[") == 0 and not any(map(text.__contains__, b'{"tfn')):
+        return orjson.loads(text)
+    return _DECODERS[scalar.kind].decode(text)
 
 
 def _integers(numbers: list[int], scalar: Scalar) -> tuple[Any, int | None]:
@@ -98,9 +107,10 @@ def _integers(numbers: list[int], scalar: Scalar) -> tuple[Any, int | None]:
 def _floats(numbers: list[Any], text: bytes, scalar: Scalar) -> tuple[Array, int | None]:
     """The array, and the position of the first number that does not fit."""
     reals = _packed(list(chain.from_iterable(numbers)) if scalar.kind == "c" else numbers, np.dtype(float))
-    if not reals.all() and _MINUS_ZERO.search(text):  # which the parser takes for an integer, without a sign
+    if np.count_nonzero(reals) < len(reals) and _MINUS_ZERO.search(text):
+        # The parsers take it for an integer, which has no sign.
         signed = _MINUS_ZERO.sub(b"-0.0", text)
-        return _floats(_DECODERS[scalar.kind].decode(signed), signed, scalar)
+        return _floats(_parse(signed, scalar), signed, scalar)
     if scalar in (Scalar.f64, Scalar.complex_f64):
         return reals.view(scalar.dtype), None
     values = _singles(reals, text).view(scalar.dtype)

@@ -13,6 +13,8 @@ from physkern.mpi import Comm
 from ._kinds import READERS, WRITERS
 from ._schema import parse, refusal, serialize
 
+_KNOWN_NAME = re.compile(rf'"({"|".join(READERS)})"\s*:'.encode())
+
 
 def loads(text: str | bytes, cls: type | None = None) -> Any:
     """The object that a document describes. Anything amiss raises a ValueError that names the place.
@@ -62,9 +64,9 @@ def _utf8(text: str | bytes) -> bytes:
 
 def _reader(document: bytes) -> str:
     # The opening names nearly always tell the kind, which saves a pass over the whole text.
-    opening = re.findall(r'"(\w+)"\s*:', document[:128].partition(b"\\")[0].decode("latin-1"))
-    names = opening if READERS.keys() & opening else parse(document, dict[str, msgspec.Raw])
-    for name in names:
+    if known := _KNOWN_NAME.search(document[:128].partition(b"\\")[0]):
+        return READERS[known[1].decode()]
+    for name in parse(document, dict[str, msgspec.Raw]):
         if name in READERS:
             return READERS[name]
     raise refusal("$", f"not a known kind of document: it has none of the fields {', '.join(READERS)}")
