@@ -16,12 +16,6 @@ physkern/_jit.py:
     after: max(n, numba
     reason: It sets how many parts a job is cut into, and the bits do not depend on that.
 
-physkern/math/arithmetic.py:
-  - after: _FEW = 4097
-    reason: It chooses between NumPy's loop and the compiled one, which give the same bits.
-  - after: <= _FEW
-    reason: It chooses between NumPy's loop and the compiled one, which give the same bits.
-
 physkern/math/casts.py:
   - function: convert
     after: scalar.min < values
@@ -80,25 +74,25 @@ physkern/math/distributed.py:
     reason: A container without rows has no indices to shift.
 
 physkern/math/elementwise.py:
+  - before: 'COMPILED_BYTES = '
+    reason: It chooses between NumPy's loop and the compiled one, which give the same bits.
+  - after: '> COMPILED_BYTES'
+    reason: It chooses between NumPy's loop and the compiled one, which give the same bits.
   - before: 'STREAM_BYTES = '
     reason: It chooses between streamed and ordinary stores of the same values.
   - after: '> STREAM_BYTES'
     reason: It chooses between streamed and ordinary stores of the same values.
   - before: '_BYTES_PER_STEP = '
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-  - after: reshape(-2)
-    reason: NumPy infers any negative extent.
   - after: base is None or out.base
     reason: Contiguous arrays of one size, of which one owns its memory, coincide if they overlap.
-  - after: operand is out and
+  - after: array is out and
     reason: It skips a shortcut, and the next line gives the same answer.
   - after: a[start:stop - 1]
     reason: Another array gives the loop its length, so the same elements are read.
   - after: b[start:stop - 1]
     reason: Another array gives the loop its length, so the same elements are read.
-  - after: (operand, out) or operand
-    reason: More calls go to NumPy's loop, which gives the same bits.
-  - after: and array.dtype != dtype
+  - after: (array, out) or array
     reason: More calls go to NumPy's loop, which gives the same bits.
   - after: head = max(
     reason: The head then covers the whole array, with ordinary stores of the same values.
@@ -106,7 +100,7 @@ physkern/math/elementwise.py:
     reason: The step exceeds 1 and divides tail - head, so the loop has the same rounds.
   - after: out[i - 1] *= factor
     reason: Index -1 is the last element, so each is still scaled once.
-  - after: work=z.nbytes % _BYTES_PER_STEP)
+  - after: a.nbytes % _BYTES_PER_STEP
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 
 physkern/math/functions.py:
@@ -114,32 +108,28 @@ physkern/math/functions.py:
     reason: The least signed integer is negative, so a start of 1 finds it as well as 0.
 
 physkern/math/lanes.py:
-  - after: _REGISTER = 33
-    reason: A register still holds the same whole number of elements.
-  - before: _forbid_unrolling(body
+  - before: terminator.set_metadata
     fault: dropped_statement
     reason: Unrolling keeps the order of the additions.
-  - before: back_edge.set_metadata
-    fault: dropped_statement
-    reason: Unrolling keeps the order of the additions.
-  - after: down_to=3
-    reason: Halving a power of two stops at 2 either way.
-  - function: _Lanes.fold
-    after: == 1 else 2
-    reason: The last two registers are folded with the lanes, by the same additions.
-  - after: '!= ''C'' and array.dtype'
+  - after: '!= ''C'' and kind.dtype'
     reason: Every caller passes contiguous arrays of one dtype, so neither half is ever true.
-  - after: LOOP_VECTORIZE else 2
-    reason: The width of a register does not change which lane an element goes to.
 
 physkern/math/packed.py:
   - after: mirror >= 0
     reason: The line runs only if mirror is not 0.
+  - before: '_SMALL = '
+    reason: It chooses between two ways to write the same values.
+  - after: n >= _SMALL
+    reason: It chooses between two ways to write the same values.
+  - after: n < _SMALL
+    reason: It only decides whether a mask is kept.
   - after: 'gap: int = 1'
     reason: Only the diagonal layout takes the default, and nothing reads its gap.
-  - after: work=len(free) % 4)
+
+physkern/math/packed_product.py:
+  - before: '_BYTES_PER_STEP = '
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-  - after: work=len(free) // 5)
+  - after: free.nbytes % _BYTES_PER_STEP
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 
 physkern/math/products.py:
@@ -181,12 +171,8 @@ physkern/math/reductions.py:
     reason: The sum here is tiny, infinite or NaN, never near 1.
   - after: squares < 2
     reason: The sum here is tiny, infinite or NaN, never near 1.
-  - after: len(a) < BLOCK
-    reason: One whole block has the same sum on both paths.
   - after: flat.min(initial=1)
     reason: A start of 1 gives -1, which loses to the maximum of at least 0.
-  - after: // BLOCK + 2
-    reason: A further block is empty, and its 0 cannot raise the maximum.
   - function: _block_maxima
     after: (k + 2) * BLOCK
     reason: Every element is still seen, and seeing one twice leaves the maximum as it is.
@@ -195,7 +181,7 @@ physkern/math/reductions.py:
     reason: Every element is still seen, and seeing one twice leaves the maximum as it is.
   - after: work=a.nbytes % _BYTES_PER_STEP)
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-  - after: work=flat.nbytes % _BYTES_PER_STEP)
+  - after: flat.nbytes % _BYTES_PER_STEP
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 
 physkern/math/rows.py:
@@ -216,7 +202,7 @@ physkern/math/sparse.py:
     reason: The extra room is never read.
   - after: np.empty((2, max
     reason: The extra room is never read.
-  - after: np.zeros(4, bits)
+  - after: np.zeros(4, dtype)
     reason: The extra room is never read.
 
 physkern/math/sparse_product.py:
@@ -254,9 +240,6 @@ physkern/math/streaming.py:
     reason: It changes only the hint that the store may bypass the cache.
 
 physkern/math/structured.py:
-  - function: StructuredMatrix._unpacked
-    after: self._mirror >= 0
-    reason: The line runs only if the mirror is not 0.
   - function: StructuredMatrix.transpose
     after: self._mirror >= 0
     reason: The line runs only if the mirror is not 0.
@@ -278,13 +261,6 @@ physkern/math/structured.py:
     reason: Only the number of axes of this stand-in is used.
   - after: _new((0, 1)
     reason: Only the number of axes of this stand-in is used.
-
-physkern/math/tensor.py:
-  - after: np.zeros(2, self.dtype)
-    reason: A second zero changes neither the least nor the greatest value.
-  - function: Tensor.trace
-    after: <= len(self._indices)
-    reason: It chooses between two ways to list the same diagonal entries.
 
 physkern/math/transposes.py:
   - after: _TILE = 33
@@ -322,7 +298,7 @@ physkern/math/transposes.py:
     reason: The next tile is moved twice, with the same values.
 
 physkern/math/vectors.py:
-  - after: parts_each, 1, lengths
+  - after: 2 * starts, 1, lengths
     reason: The dimension is not read when there are starts.
   - after: squares <= 1
     reason: The sum here is tiny, infinite or NaN, never near 1.
@@ -517,20 +493,23 @@ physkern/space/laplace.py:
     reason: Only row 1 of the result is used, and rows 0 to 2 that it reads are the same.
   - after: "first > last"
     reason: With first = last there are no elements to fill.
-  - after: "reshape(*shape, -2)"
-    reason: NumPy takes any negative extent as the one to infer.
-  - after: "reshape(-2)"
-    reason: NumPy takes any negative extent as the one to infer.
   - after: "= (last) * row"
     reason: first is 0, or else it is 1 and the extra last row is overwritten or never used.
   - after: "work=count % 2"
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - after: "work=count // 3"
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-  - after: "(stop + length + 1) // length"
-    reason: Lines past stop have only empty stretches.
-  - after: "(stop + length) // length"
-    reason: Lines past stop have only empty stretches.
+  - before: "_TILE = "
+    reason: Each element gets the same terms, wherever the stretches are cut.
+  - before: "_STRIP = "
+    reason: Each element gets the same terms, wherever the stretches are cut.
+  - before: "skew = "
+    reason: Each element gets the same terms, wherever the stretches are cut.
+  - before: "row > 2 * _STRIP"
+    after: "row, width = (row, _STRIP) if row >"
+    reason: Each element gets the same terms, wherever the stretches are cut.
+  - before: "mend = "
+    reason: Both ways give the ends of a line the same terms.
 
 physkern/space/geometry.py:
   - after: "initial=1)"
@@ -553,14 +532,10 @@ physkern/random/_box_muller.py:
   reason: f32 holds 2⁻⁵⁴ exactly.
 
 physkern/random/_generators.py:
-- after: SCRATCH = (4,
-  reason: The extra room is never used.
-- after: SCRATCH = (3, 17,
+- after: SCRATCH = (33,
   reason: The extra room is never used.
 - after: BLOCK // 8 + 9
   reason: The extra room is never used.
-- after: reshape(-2)
-  reason: reshape takes any negative extent as the one to work out.
 - after: blocks <= 3
   reason: The width only pads the blocks to whole vectors; it stays from `blocks` to 72.
 - after: blocks < 4
@@ -571,10 +546,6 @@ physkern/random/_generators.py:
   reason: -2 and 2 are equal modulo 4.
 - after: (end + 16) // 16
   reason: At most one more block is made, and never read. 65 is still the most.
-- after: out[i - 1] &=
-  reason: Index -1 wraps round, so each word is still masked once.
-- after: out[i - 1] <<=
-  reason: Index -1 wraps round, so each word is still shifted once.
 - after: u64(18446744069414584321)
   reason: Bit 0 adds the span to the product's low half, and so cannot carry or cross a threshold that is a multiple of 2³².
 - after: for k in range(5)
@@ -597,8 +568,6 @@ physkern/random/_laws.py:
 - before: 'one: u64'
   reason: Each law that reads this field sets it.
   function: Law
-- after: reshape(-2)
-  reason: reshape takes any negative extent as the one to work out.
 
 physkern/random/distances.py:
 - after: rounded_to_f32(2.0 ** 53)
@@ -609,12 +578,6 @@ physkern/random/indexed.py:
   reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 - after: if low > n or
   reason: At low = n the second test accepts, since 2⁶⁴ mod n is below n.
-- after: np.empty((4, BLOCK)
-  reason: The extra room is never used.
-- after: min(BLOCK, stop + at)
-  reason: '`store` stops at the end of `out`, and a sample past `stop` is the one that belongs there.'
-- after: min(BLOCK, stop)
-  reason: '`store` stops at the end of `out`, and a sample past `stop` is the one that belongs there.'
 
 physkern/random/lattice.py:
 - before: _FEW_WEIGHTS = 32
@@ -659,26 +622,24 @@ physkern/random/vectors.py:
   reason: A site's coordinate, +0.0 at least, is added afterwards, which makes either zero +0.0.
 
 physkern/models/_bonds.py:
-- after: // parts + 2
-  reason: 'Any width that covers the particles will do: each still adds its pairs in the order of the list.'
-- after: np.full((len(pairs), 3)
+- before: "AHEAD = "
+  reason: It sets how far ahead partners are prefetched, and pads them to match.
+- before: "_FAR = "
+  reason: It only decides whether partners are prefetched.
+- before: "self.scattered = "
+  reason: It only decides whether partners are prefetched.
+- after: minlength=n + 3
   reason: The extra room is never used.
-- after: 2), -2, np.int32)
-  reason: Any negative number means no owner.
-- after: np.zeros(parts + 2
-  reason: The extra room is never used.
-- after: pairs[k, side - 1]
-  reason: It takes a pair's two ends in the other order, and finds the same owners.
-- after: owner = owners[k, side - 1]
-  reason: It lists a pair for its two owners in the other order, and each has its own rows.
 
 physkern/models/_forces.py:
-- before: TILE = 256
-  reason: Pairs are added in the order of the list, wherever the tiles are cut.
+- before: _TILE = 96
+  reason: A tile holds whole particles, and each adds its bonds in the order of the list.
 - after: rounded_to_f32(2.0 ** (-52))
   reason: f32 holds 2⁻⁵² exactly.
-- after: if distance[p] else 1e-09
-  reason: The pull of a skipped pair is never read.
+- before: prefetch(
+  reason: A prefetch is a hint to the cache.
+- before: "if scattered:"
+  reason: A prefetch is a hint to the cache.
 
 physkern/models/integrators.py:
 - before: _TILE = 64
@@ -693,10 +654,6 @@ physkern/models/networks.py:
   reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 - after: len(self) / _STEPS_PER_PAIR
   reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-- after: '> PARALLEL_WORK'
-  reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-- after: PARALLEL_WORK else 2
-  reason: The bits do not depend on the number of parts.
 - after: max(initial=-2)
   reason: Any negative number is below every count of particles.
 - after: min(initial=1)
@@ -709,18 +666,8 @@ physkern/models/observers.py:
   reason: Two dimensions then take the general loop, which adds the same terms in the same order.
 
 physkern/models/thermostat.py:
-- before: _TILE = 256
-  reason: A particle's noise depends on its index, not on its tile.
-- before: _STEPS_PER_NORMAL = 8
-  reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 - before: work = len(p)
   reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-- after: np.empty((3, _TILE)
-  reason: The extra room is never used.
-- after: inverse_mass[low:high - 1]
-  reason: The loops go by the length of `tile`, and read the same elements through the shorter view.
-- after: bathed[low:high - 1]
-  reason: The loops go by the length of `tile`, and read the same elements through the shorter view.
 
 physkern/engines/_keytable.py:
   - before: "_AHEAD = 12"
@@ -728,12 +675,6 @@ physkern/engines/_keytable.py:
   - function: _home
     after: ">> 32"
     reason: Home slots then lie in the table's first half. Every operation shares them, and ids do not depend on slots.
-  - function: _prefetch.generate
-    after: "(1, 3, 1)"
-    reason: A prefetch for writing is still only a hint to the cache.
-  - function: _prefetch.generate
-    fault: dropped_statement
-    reason: A prefetch is a hint to the cache.
   - function: _hash_all
     after: "state = np.uint64(1)"
     reason: Another starting value gives another hash of the same key, and ids do not depend on the hash.
@@ -760,11 +701,11 @@ physkern/engines/_keytable.py:
     after: "state >> np.uint64(34)"
     reason: A tag of 30 bits still fits its slot, and keys with equal tags are compared in full.
   - function: _probe
-    before: "_prefetch("
+    before: "prefetch("
     fault: dropped_statement
     reason: A prefetch is a hint to the cache.
   - function: _probe
-    before: "_prefetch("
+    before: "prefetch("
     after: "min(row, last)"
     reason: It prefetches for another key of the batch.
   - function: _probe
@@ -805,9 +746,6 @@ physkern/engines/_sumtree.py:
   - function: owners
     after: "nodes[k - 1], rest[k] = 1,"
     reason: Index -1 is the last, so every node is still set to 1.
-  - function: owners
-    after: "nodes[k - 1] -="
-    reason: Index -1 is the last, so every node is still lowered once.
 
 physkern/engines/interactions.py:
   - before: "_PROBE_WORK = "
@@ -838,9 +776,6 @@ physkern/engines/selection.py:
   - function: WeightedSelector.select_many
     after: "np.where(past, 1,"
     reason: The owner of a ticket past the end is overwritten with -1.
-  - function: WeightedSelector.select_many
-    after: "reshape(-2)"
-    reason: NumPy takes any negative extent for the unknown one.
   - function: WeightedSelector.update
     after: ">= INT64_MAX"
     reason: At equality nothing wraps, so the exact sum and the tree's root agree.
@@ -925,18 +860,17 @@ physkern/stencils/columns.py:
   - function: _nudge
     after: "mask[start:stop - 1]"
     reason: The view's length is never used, and its last element is still the same one of the whole array.
+  - before: _STEPS_PER_DIVISION
+    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 
 physkern/stencils/_stencil.py:
   - before: "prefetch_row("
     fault: dropped_statement
     reason: A prefetch is a hint to the cache.
   - before: "VECTOR_LEVELS"
-    reason: It chooses between two loops that add the same terms in the same order.
+    reason: It chooses between loops that add the same terms in the same order.
   - before: "LOOKAHEAD = "
     reason: It sets how far ahead rows are prefetched.
-  - before: "work = "
-    after: "* levels"
-    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - function: Stencil.__init__
     after: "np.arange(rows + 2)"
     reason: A start past the last row's end is never read.
@@ -952,9 +886,15 @@ physkern/stencils/_stencil.py:
     reason: The loop only prefetches, and its terms stay within `sources`.
   - after: "range(starts[ahead], starts[ahead - 1])"
     reason: The loop only prefetches, and its terms stay within `sources`.
-  - after: "prefetch_row(field, sources[term - 1])"
+  - after: "prefetch_row(field, np.int64(sources[term - 1]))"
     reason: It prefetches another row of the field.
+  - after: "work=(rows - len(weights))"
+    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
+  - after: "len(weights)) / levels"
+    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
+  - function: _prefetch_row
+    reason: A prefetch is a hint to the cache.
 
-physkern/stencils/_prefetch.py:
+physkern/_prefetch.py:
   - function: "*"
     reason: A prefetch is a hint to the cache. It reads nothing, even at an address that is not mapped.
