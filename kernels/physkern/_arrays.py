@@ -22,10 +22,8 @@ def as_array(
 
     Refuses a change of kind that loses something: complex to real, real to integer, integer to boolean.
     """
-    if isinstance(value, np.ma.MaskedArray):
-        raise TypeError(f"{name} must not be a masked array")
-    array = np.asarray(value)
-    if array.size and not np.can_cast(array.dtype, dtype, "same_kind"):
+    array = unmasked(name, value)
+    if array.dtype != dtype and array.size and not np.can_cast(array.dtype, dtype, "same_kind"):
         raise TypeError(f"{name} must hold {np.dtype(dtype)} values, not {array.dtype}")
     if shape is not None:
         check_shape(name, array, shape)
@@ -33,11 +31,27 @@ def as_array(
     return array if array.flags.aligned else array.copy()
 
 
+def unmasked(name: str, value: ArrayLike) -> NDArray[Any]:
+    """`np.asarray(value)`, which must not drop a mask."""
+    if type(value) is np.ndarray:
+        return value
+    if isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{name} must not be a masked array")
+    return np.asarray(value)
+
+
 def check_shape(name: str, array: NDArray[Any], shape: Shape) -> None:
-    if array.shape == shape:
-        return
-    if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+    if array.shape != shape and not _fits(array.shape, shape):
         raise ValueError(f"{name} must have shape {str(shape).replace('None', 'any')}, not {array.shape}")
+
+
+def _fits(actual: tuple[int, ...], wanted: Shape) -> bool:
+    if len(actual) != len(wanted):
+        return False
+    for axis, extent in enumerate(wanted):  # noqa: SIM110, as a generator would take three times as long
+        if extent is not None and extent != actual[axis]:
+            return False
+    return True
 
 
 def check_finite(name: str, array: NDArray[Any]) -> None:
@@ -48,7 +62,7 @@ def check_finite(name: str, array: NDArray[Any]) -> None:
 
 def check_out(out: Any, shape: Shape, dtype: DTypeLike, name: str = "out") -> None:
     """Refuses a destination that cannot take a result of exactly this shape and dtype. It may be strided."""
-    if not isinstance(out, np.ndarray) or isinstance(out, np.ma.MaskedArray):
+    if type(out) is not np.ndarray and (not isinstance(out, np.ndarray) or np.ma.isMaskedArray(out)):
         raise TypeError(f"{name} must be a NumPy array, not {type(out).__name__}")
     if out.dtype != dtype:
         raise TypeError(f"{name} must have dtype {np.dtype(dtype)}, not {out.dtype}")
@@ -62,17 +76,20 @@ def unaliased(array: NDArray[Any], out: NDArray[Any]) -> NDArray[Any]:
     return array.copy() if np.may_share_memory(array, out) else array
 
 
-@contextmanager
-def contiguous(out: NDArray[Any]) -> Iterator[NDArray[Any]]:
+def contiguous(out: NDArray[Any]) -> AbstractContextManager[NDArray[Any]]:
     """`out` as a kernel wants it. A strided one is lent as a copy, written back if the block succeeds."""
-    buffer = out if out.flags.c_contiguous and out.flags.aligned else out.copy()
+    return nullcontext(out) if out.flags.c_contiguous and out.flags.aligned else _lent(out)
+
+
+@contextmanager
+def _lent(out: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    buffer = out.copy()
     yield buffer
-    if buffer is not out:
-        out[...] = buffer
+    out[...] = buffer
 
 
 def finite(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, float | int | numbers.Real):
+    if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
         raise TypeError(f"{name} must be a real number, not {type(value).__name__}")
     try:
         number = float(value)
@@ -97,7 +114,7 @@ def non_negative(name: str, value: Any) -> float:
 
 def integer(name: str, value: Any, low: int = 0, high: int = 2**63 - 1) -> int:
     """`value` as a Python integer from `low` to `high`, both included."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+    if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
         raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
     if not low <= (number := operator.index(value)) <= high:
         raise ValueError(f"{name} must be from {low} to {high}, not {number}")

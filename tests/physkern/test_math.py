@@ -183,6 +183,13 @@ def test_out_allocates_nothing_the_size_of_the_data(name):
     assert peak_bytes(lambda: INTO[name](a, thin, out)) < a.buffer.nbytes / 16
 
 
+@pytest.mark.parametrize("scalar", ["f64", "i32", "i64", "u8"])
+def test_dividing_in_place_by_a_number_allocates_nothing(scalar):
+    a = Tensor.full(N * N, 100, scalar)
+    assert peak_bytes(lambda: a.__itruediv__(2)) < a.buffer.nbytes / 16
+    assert a.max() == a.min() == 25
+
+
 def read_matrix_market(path):
     """The shape, and a map from position to value with the mirror images put in."""
     header, *lines = path.read_text().splitlines()

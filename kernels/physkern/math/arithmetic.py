@@ -1,61 +1,49 @@
 """Elementwise arithmetic on containers, for every mix of dense and sparse operands and destinations."""
 
 import cmath
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
+from physkern._arrays import check_shape
 from physkern._jit import threaded
 from physkern.math import elementwise, reductions, sparse
 from physkern.math.container import Container
-from physkern.math.scalars import Array, Scalar
+from physkern.math.scalars import Array, Scalar, quiet
 from physkern.math.storage import RawStorage
 
 C = TypeVar("C", bound=Container)
 
 OPERANDS = (np.ndarray, RawStorage)
-_FEW = 4096  # below this many elements the cost is in the call, and NumPy's is the cheaper
-_LARGE = {name: getattr(elementwise, name) for name in ("add", "subtract", "multiply", "divide")}
-_SMALL = {name: np.errstate(all="ignore")(getattr(np, name)) for name in _LARGE}
 
 
-def combine(operation: str, a: C, b: Any, out: Any) -> Any:
-    """a + b, a - b, a × b or a / b, into `out` or into a new container like `a`."""
+def combine(operation: np.ufunc, a: Container, b: Any, out: Any) -> Any:
+    """NumPy's add, subtract, multiply or divide, into `out` or into a new container like `a`."""
     scalar, shape = a._scalar, a._shape
-    b = operand(b, scalar, shape)
-    target = destination(out, scalar, shape)
+    b, into = operand(b, scalar, shape), destination(out, scalar, shape)
     if a._indices is None and b._indices is None:
-        values = on_arrays(operation, a._values, b._values, scalar, dense_values(target))
-        return deliver(a._new(shape, scalar, None, values), a, target, out)
-    if a._indices is not None and b._indices is not None:
-        return deliver(_both_sparse(operation, a, b), a, target, out)
-    return deliver(_mixed(operation, a, b, dense_values(target)), a, target, out)
-
-
-def scale(a: C, factor: Any, out: Any) -> Any:
-    factor, scalar = a._element(factor), a._scalar
-    target = destination(out, scalar, a._shape)
-    # An infinite factor turns implicit zeros into NaN.
-    source = a if a._indices is None or scalar.is_integer or cmath.isfinite(factor) else filled(a)
-    into = dense_values(target) if source._indices is None else None
-    values = (_SMALL["multiply"] if source._values.size < _FEW else elementwise.scale)(
-        source._values, factor, into
-    )
-    return deliver(source._with_stored(wrap(values, scalar), scalar), a, target, out)
-
-
-def divide_by(a: C, divisor: Any, out: Any) -> Any:
-    divisor, scalar = a._element(divisor), a._scalar
-    target = destination(out, scalar, a._shape)
-    if scalar.is_integer and divisor == 0:
-        raise ZeroDivisionError("integer division by zero")
-    source = a if a._indices is None or scalar.is_integer or abs(divisor) > 0 else filled(a)
-    into = dense_values(target) if source._indices is None else None
-    if scalar.is_integer:
-        values = on_arrays("divide", source._values, np.full_like(source._values, divisor), scalar, into)
+        result = a._new(shape, scalar, None, on_arrays(operation, a._values, b._values, scalar, into))
+    elif a._indices is None or b._indices is None:
+        result = _mixed(operation, a, b, into)
     else:
-        values = _SMALL["divide"](source._values, divisor, into)
-    return deliver(source._with_stored(values, scalar), a, target, out)
+        result = _both_sparse(operation, a, b)
+    return deliver(result, a, out)
+
+
+def with_number(operation: np.ufunc, a: Container, number: Any, out: Any) -> Any:
+    """`a` times or over one number."""
+    scalar, number = a._scalar, a._element(number)
+    into = destination(out, scalar, a._shape)
+    source = a if a._indices is None or keeps_zero(operation, number, scalar) else filled(a)
+    values = on_arrays(operation, source._values, number, scalar, into if source._indices is None else None)
+    return deliver(source._with_stored(values, scalar), a, out)
+
+
+def keeps_zero(operation: np.ufunc, number: Any, scalar: Scalar) -> bool:
+    """Whether zero times or over this number is zero, and not NaN."""
+    return scalar.is_integer or (cmath.isfinite(number) if operation is np.multiply else abs(number) > 0)
 
 
 def operand(
@@ -63,14 +51,14 @@ def operand(
 ) -> Container:
     """`value` as a container, which must have this scalar and shape. An array is shared."""
     if not isinstance(value, Container):
-        if not isinstance(value, OPERANDS):
-            raise TypeError(f"{name} must be a container or a NumPy array, not {type(value).__name__}")
-        if isinstance(value, RawStorage):
-            value = Container(value, backend=value._operand_backend)
-        elif _is_buffer(value, scalar) and value.ndim and not scalar.is_wide:
+        if _is_buffer(value, scalar) and value.ndim and not scalar.is_wide:
             value = Container._new(value.shape, scalar, None, value)
-        else:
+        elif isinstance(value, RawStorage):
+            value = value._as_container()
+        elif isinstance(value, np.ndarray):
             value = Container(value, scalar if value.dtype == scalar.dtype else None)
+        else:
+            raise TypeError(f"{name} must be a container or a NumPy array, not {type(value).__name__}")
     if value._scalar is not scalar:
         raise TypeError(f"{name} must hold {scalar}, not {value._scalar}; cast it first")
     if value._shape != shape and shape is not None:
@@ -78,19 +66,21 @@ def operand(
     return value
 
 
-def destination(out: Any, scalar: Scalar, shape: tuple[int, ...]) -> Container | None:
-    """`out`, a container or a C-contiguous array, as a container that can take the result."""
+def destination(out: Any, scalar: Scalar, shape: tuple[int, ...]) -> Array | None:
+    """Checks that `out` can take the result. If it is dense, gives the array that a kernel can write to."""
     if out is None:
         return None
     if isinstance(out, Container):
-        target = operand(out, scalar, shape, "out")
+        values = operand(out, scalar, shape, "out")._values
+        into = values if out._indices is None else None
     elif _is_buffer(out, scalar):
-        target = operand(Container._new(out.shape, scalar, None, out), scalar, shape, "out")
+        check_shape("out", out, shape)
+        values = into = out
     else:
         raise TypeError(f"out must be a container, or a C-contiguous NumPy array of {scalar.dtype}")
-    if not target._values.flags.writeable:
+    if not values.flags.writeable:
         raise ValueError("out is read-only")
-    return target
+    return into
 
 
 def _is_buffer(value: Any, scalar: Scalar) -> bool:
@@ -103,17 +93,14 @@ def _is_buffer(value: Any, scalar: Scalar) -> bool:
     )
 
 
-def dense_values(target: Container | None) -> Array | None:
-    """The array of a dense destination, which a kernel can write to directly."""
-    return target._values if target is not None and target._indices is None else None
-
-
-def deliver(result: Container, left: Container, target: Container | None, out: Any) -> Any:
-    """A fresh result, in the left operand's backend or else written to `out`, whose container is `target`."""
-    if target is None:
+def deliver(result: Container, left: Container, out: Any) -> Any:
+    """A fresh result in the left operand's backend, or else `out`, which `destination` has checked."""
+    if out is None:
         return result.to_dense() if left._indices is None else result.to_sparse()
-    if result._values is not target._values:
-        target._assign(result)
+    if result._values is not out:
+        target = result._like(None, out) if type(out) is np.ndarray else out
+        if result._values is not target._values:
+            target._assign(result)
     return out
 
 
@@ -123,13 +110,11 @@ def filled(a: C) -> C:
     return a.to_dense()
 
 
-def on_arrays(operation: str, a: Array, b: Array, scalar: Scalar, out: Array | None = None) -> Array:
-    """The operation on C-contiguous arrays. Integers wrap, and their quotients are truncated toward zero."""
-    if scalar.is_integer and operation == "divide":
-        if not b.all():
-            raise ZeroDivisionError("integer division by zero")
-        return _divide_integers(a, b, scalar, out)
-    return wrap((_SMALL if a.size < _FEW else _LARGE)[operation](a, b, out), scalar)
+def on_arrays(operation: np.ufunc, a: Array, b: Any, scalar: Scalar, out: Array | None = None) -> Array:
+    """The operation on a C-contiguous array, and another or a number. Integers wrap, or truncate."""
+    if scalar.is_integer and operation is np.divide:
+        return _divide_integers(a, np.asarray(b, a.dtype), scalar, out)
+    return wrap(elementwise.unchecked(operation, a, b, out), scalar)
 
 
 def wrap(values: Array, scalar: Scalar) -> Array:
@@ -141,50 +126,60 @@ def wrap(values: Array, scalar: Scalar) -> Array:
 
 def apart(array: Array, into: Array | None, *, in_step: bool = False) -> Array:
     """`array`, copied if it overlaps `into`. A kernel that reads and writes `in_step` lets them coincide."""
-    if into is None or not np.may_share_memory(array, into):
+    if into is None or (in_step and array is into) or not np.may_share_memory(array, into):
         return array
     coincide = (array.ctypes.data, array.shape) == (into.ctypes.data, into.shape)
     return array if in_step and coincide else array.copy()
 
 
-def run(kernel: threaded, scalar: Scalar, n: int, *args: Any, work: int) -> None:
-    """Call a kernel: compiled, or as plain Python on 128-bit integers."""
-    if scalar.is_wide:
-        kernel.serial.py_func(0, n, *args)
-    else:
-        kernel(n, *args, work=work)
+def for_scalar(kernel: threaded, scalar: Scalar) -> Callable[..., None]:
+    """The kernel itself, or for 128-bit integers its plain Python."""
+    return partial(_in_python, kernel) if scalar.is_wide else kernel
+
+
+def _in_python(kernel: threaded, n: int, *args: Any, work: int | None = None) -> None:
+    kernel.serial.py_func(0, n, *args)
 
 
 def _divide_integers(a: Array, b: Array, scalar: Scalar, into: Array | None) -> Array:
+    if np.count_nonzero(b) < b.size:
+        raise ZeroDivisionError("integer division by zero")
     if scalar.kind == "u":
         return np.floor_divide(a, b, out=into)
     a, b = apart(a, into, in_step=True), apart(b, into, in_step=True)
     out = np.empty_like(a) if into is None else into
-    run(_truncated_quotients, scalar, out.size, a.ravel(), b.ravel(), out.ravel(), work=out.size)
+    for_scalar(_truncated_quotients, scalar)(out.size, a.ravel(), b.ravel(), out.ravel())
     return wrap(out, scalar)
 
 
 @threaded
 def _truncated_quotients(start: int, stop: int, a: Array, b: Array, out: Array) -> None:
-    for i in range(start, stop):
-        if b[i] == -1:  # the processor traps on the least integer over -1
+    """`b` has a divisor for each element, or one for all."""
+    has_many = len(b) > 1
+    a, b, out = a[start:stop], b[start if has_many else 0 :], out[start:stop]
+    for i in range(len(out)):
+        divisor = b[i] if has_many else b[0]
+        if divisor == -1:  # the processor traps on the least integer over -1
             out[i] = -a[i]
+        elif a.itemsize < 8:  # f64 divides these exactly enough, and in vectors
+            out[i] = np.int32(a[i] / divisor)
         else:
-            floor, remainder = divmod(a[i], b[i])
+            floor, remainder = divmod(a[i], divisor)
             out[i] = floor + ((floor < 0) & (remainder != 0))
 
 
-def _both_sparse(operation: str, a: Any, b: Any) -> Container:
-    if operation != "divide":
-        return a._like(*sparse.merged(operation, (a._indices, a._values), (b._indices, b._values), a._scalar))
+def _both_sparse(operation: np.ufunc, a: Any, b: Any) -> Container:
+    if operation is not np.divide:
+        indices, values = sparse.merged(operation, a._indices, a._values, b._indices, b._values, a._scalar)
+        return a._like(indices, values)
     _check_divisor(b)
     return _mixed(operation, a, filled(b), None)
 
 
-def _mixed(operation: str, a: Container, b: Container, into: Array | None) -> Container:
+def _mixed(operation: np.ufunc, a: Container, b: Container, into: Array | None) -> Container:
     """One operand is sparse. The stored entries are worked out apart from the rest, where it is zero."""
     scalar, (thin, full) = a._scalar, (b, a) if a._indices is None else (a, b)
-    if operation == "divide":
+    if operation is np.divide:
         _check_divisor(b)
     picked = full._values.ravel()[thin._indices]
     pair = (thin._values, picked) if thin is a else (picked, thin._values)
@@ -193,17 +188,17 @@ def _mixed(operation: str, a: Container, b: Container, into: Array | None) -> Co
         return a._like(*sparse.without_zeros(thin._indices, stored))  # type: ignore[arg-type]
     rest = (scalar.zero, full._values) if thin is a else (full._values, scalar.zero)
     # Integers get here with a sparse divisor only if it stores every element, so any values will do.
-    values = _SMALL["add" if scalar.is_integer and operation == "divide" else operation](*rest, into)
+    values = quiet().run(np.add if scalar.is_integer and operation is np.divide else operation, *rest, into)
     wrap(values, scalar).ravel()[thin._indices] = stored
     return a._like(None, values)
 
 
-def _keeps_zeros(operation: str, zero_is_left: bool, full: Container) -> bool:
+def _keeps_zeros(operation: np.ufunc, zero_is_left: bool, full: Container) -> bool:
     """Whether the operation is sure to give zero between zero and each value of `full`."""
-    if operation == "multiply":
-        return full._scalar.is_integer or cmath.isfinite(reductions.sum(full._values))
-    if operation == "divide" and zero_is_left:
-        return _keeps_zeros("multiply", True, full) and bool(full._values.all())
+    if operation is np.multiply:
+        return full._scalar.is_integer or cmath.isfinite(reductions.total(full._values.ravel()))
+    if operation is np.divide and zero_is_left:
+        return _keeps_zeros(np.multiply, True, full) and bool(full._values.all())
     return False
 
 

@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from physkern._arrays import unmasked
 from physkern._jit import PARALLEL_WORK, threaded
-from physkern.math.scalars import BY_DTYPE, Array, Scalar
+from physkern.math.scalars import BY_DTYPE, Array, Scalar, error_state, quiet
+
+_loud_on_overflow = error_state(all="ignore", over="raise")
 
 
 def cast(values: Any, scalar: Any) -> Array:
@@ -15,12 +18,16 @@ def cast(values: Any, scalar: Any) -> Array:
     A ValueError names an element that is out of range, would become infinite, or has an imaginary part.
     """
     target = Scalar.of(scalar)
-    array = _as_numbers(values, exactly=target.is_integer)
-    if array.dtype == target.dtype and not target.is_wide:
-        return array
-    if array.dtype == object:
+    return cast_array(_as_numbers(values, exactly=target.is_integer), target)
+
+
+def cast_array(array: Array, target: Scalar) -> Array:
+    """`cast`, for an array that is known to hold numbers."""
+    if (kind := array.dtype.kind) == "O":
         return _cast_objects(array, target)
-    if array.dtype.kind == "c" and target.kind != "c":
+    if array.dtype == target.dtype:
+        return array
+    if kind == "c" and target.kind != "c":
         if array.imag.any():
             raise _misfit(array, np.argmax(array.imag != 0), target)
         array = array.real
@@ -45,11 +52,14 @@ def convert(values: Any, scalar: Scalar) -> Any:
 
     A single number comes back as a scalar.
     """
-    if type(values) in (int, float):  # the usual factor or element, which needs no array
-        if scalar.is_integer and type(values) is int and scalar.min <= values <= scalar.max:
-            return scalar.dtype.type(values)
-        if not scalar.is_integer and abs(values) < 2.0**127:
-            return scalar.dtype.type(values)
+    # The usual factors and elements need no array.
+    if (given := type(values)) is (wanted := scalar.dtype.type):
+        return values
+    if scalar.is_integer:
+        if given is int and scalar.min <= values <= scalar.max:
+            return wanted(values)
+    elif (given is float or given is int) and abs(values) < 2.0**127:
+        return wanted(values)
     array = typed(values, scalar)[0]
     if (
         scalar.is_integer
@@ -61,13 +71,11 @@ def convert(values: Any, scalar: Scalar) -> Any:
 
 
 def _as_numbers(values: Any, exactly: bool) -> Array:
-    if type(values) is not np.ndarray and isinstance(values, np.ma.MaskedArray):
-        raise TypeError("masked arrays are not supported")
-    array = np.asarray(values)
+    array = unmasked("the values", values)
     if array.dtype.kind not in "biufcO":
         raise TypeError(f"expected numbers, not {array.dtype} values")
     # NumPy rounds a list of integers to floats if it holds a float, or fits neither int64 nor uint64.
-    is_rounded = isinstance(values, list | tuple) and array.dtype.kind == "f"
+    is_rounded = isinstance(values, (list, tuple)) and array.dtype.kind == "f"
     if is_rounded and (np.abs(array) >= np.float64(2**53 if exactly else 2**63)).any():
         return np.array(values, dtype=object)
     return array
@@ -96,15 +104,11 @@ def _cast_objects(array: Array, target: Scalar) -> Array:
     return cast(numbers, target)
 
 
-_astype_unless_overflow = np.errstate(all="ignore", over="raise")(np.ndarray.astype)
-
-
 def _to_floats(array: Array, target: Scalar) -> Array:
     try:
-        return _astype_unless_overflow(array, target.dtype)
+        return _loud_on_overflow().run(array.astype, target.dtype)
     except FloatingPointError:
-        with np.errstate(all="ignore"):
-            rounded = array.astype(target.dtype)
+        rounded = quiet().run(array.astype, target.dtype)
         grew = [np.isinf(part(rounded)) & np.isfinite(part(array)) for part in (np.real, np.imag)]
         raise _misfit(array, np.argmax(grew[0] | grew[1]), target) from None
 
@@ -113,9 +117,10 @@ def _to_integers(array: Array, target: Scalar) -> Array:
     if array.size and not _always_fits(array.dtype, target):
         if array.size >= PARALLEL_WORK and (result := _narrow_in_one_pass(array, target)) is not None:
             return result
-        for index in (array.argmin(), array.argmax()):  # both stop at a NaN
-            if not target.min - 1 < array.item(index) < target.max + 1:
-                raise _misfit(array, index, target)
+        if not target.min - 1 < array.item(index := array.argmin()):  # which stops at a NaN
+            raise _misfit(array, index, target)
+        if not array.item(index := array.argmax()) < target.max + 1:
+            raise _misfit(array, index, target)
     if target.is_wide and array.dtype != object:
         return np.array([int(x) for x in array.ravel().tolist()], dtype=object).reshape(array.shape)
     return array.astype(target.dtype, copy=False)

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from physkern.math import sparse
-from physkern.math.casts import cast, convert, typed
-from physkern.math.indexing import checked_coordinates, checked_indices, selection
+from physkern.math.casts import cast_array, convert, typed
+from physkern.math.indexing import checked_coordinates, checked_indices, flat_index, selection
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import MAX_RANK, RawStorage, checked_shape, read_only
 
@@ -21,11 +21,11 @@ class Container(RawStorage):
     are the entries of `physkern.math.sparse`. Index arrays are never written to, so containers share them.
     """
 
-    __slots__ = ("_by_rows", "_indices", "_values")
+    __slots__ = ("_indices", "_kept", "_values")
     _rank: ClassVar[int | None] = None
     _indices: Array | None
     _values: Array
-    _by_rows: Any  # what sparse products keep between calls
+    _kept: Any  # what `physkern.math.rows` has worked out from the indices
 
     def __init__(self, values: Any, scalar: Any = None, *, backend: str | None = None) -> None:
         """Wrap an array, nested lists or another container, cast to `scalar` if one is named.
@@ -66,7 +66,11 @@ class Container(RawStorage):
 
     @classmethod
     def zeros(cls, shape: Any, scalar: Any = "f64", *, backend: str = "dense") -> Self:
-        return cls.from_entries(shape, [], [], scalar).to_backend(backend)
+        cls._check_rank(shape := checked_shape(shape))
+        scalar = Scalar.of(scalar)
+        if backend == "dense":
+            return cls._new(shape, scalar, None, np.zeros(shape, scalar.dtype))
+        return cls._new(shape, scalar, np.empty(0, np.int64), np.empty(0, scalar.dtype)).to_backend(backend)
 
     @classmethod
     def full(cls, shape: Any, value: Any, scalar: Any = None, *, backend: str = "dense") -> Self:
@@ -122,17 +126,23 @@ class Container(RawStorage):
             return np.asarray(self._values.view(), dtype, copy=copy)
         return self._fresh_array(lambda: self.to_dense()._values, dtype, copy)
 
+    def _as_container(self) -> Self:
+        return self
+
     def to_dense(self) -> Self:
         """The same values in the dense backend: this container itself, if it is dense already."""
         if self._indices is None:
             return self
-        values = np.zeros(self._shape, self.dtype)
+        values = np.zeros(self._shape, self._scalar.dtype)
         values.ravel()[self._indices] = self._values
         return self._like(None, values)
 
     def to_sparse(self) -> Self:
         """The same values in the sparse backend: this container itself, if it is sparse already."""
-        return self._like(*self.entries()) if self._indices is None else self
+        if self._indices is not None:
+            return self
+        indices, values = sparse.entries_of(self._values.ravel())
+        return self._new(self._shape, self._scalar, indices, values)
 
     def to_backend(self, backend: str) -> Self:
         if backend not in ("dense", "sparse"):
@@ -144,7 +154,7 @@ class Container(RawStorage):
 
     def cast(self, scalar: Any) -> Self:
         """A copy with another scalar, by the rules of `physkern.math.cast`."""
-        values = cast(self._values, scalar := Scalar.of(scalar))
+        values = cast_array(self._values, scalar := Scalar.of(scalar))
         return self._with_stored(
             values if values is not self._values and values.base is None else values.copy(), scalar
         )
@@ -153,7 +163,8 @@ class Container(RawStorage):
         """A container with other values in the same places, less any that a sparse one cannot hold."""
         if self._indices is None:
             return self._new(self._shape, scalar, None, values)
-        return self._new(self._shape, scalar, *sparse.without_zeros(self._indices, values))
+        indices, values = sparse.without_zeros(self._indices, values)
+        return self._new(self._shape, scalar, indices, values)
 
     def reshape(self, shape: Any) -> Self:
         """The same elements under another shape. A dense result shares them, a sparse one does not."""
@@ -165,16 +176,17 @@ class Container(RawStorage):
         return result
 
     def flat_index(self, coordinates: Any) -> int:
-        return int(checked_coordinates([coordinates], self._shape)[0])
+        return flat_index(coordinates, self._shape)
 
     def coordinates(self, index: int) -> tuple[int, ...]:
-        return tuple(int(k) for k in np.unravel_index(self._checked_flat(index), self._shape))
+        return tuple(map(int, np.unravel_index(self._checked_flat(index), self._shape)))
 
     def get_flat(self, index: int) -> Any:
         index = self._checked_flat(index)
-        if self._indices is None:
-            return self._values.flat[index]
-        place = self._place(self._indices, index)
+        return self._values.flat[index] if self._indices is None else self._stored_at(self._indices, index)
+
+    def _stored_at(self, indices: Array, index: int) -> Any:
+        place = self._place(indices, index)
         return self._scalar.zero if place is None else self._values[place]
 
     def set_flat(self, index: int, value: Any) -> None:
@@ -201,7 +213,7 @@ class Container(RawStorage):
         if self._indices is None:
             return self._values[key]
         if isinstance(wanted := selection(key, self._shape), int):
-            return self.get_flat(wanted)
+            return self._stored_at(self._indices, wanted)
         return read_only(sparse.values_at((self._indices, self._values), wanted))
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -262,7 +274,7 @@ class Container(RawStorage):
             return False
         if "sparse" in (self.backend, other.backend):
             return all(map(np.array_equal, self.entries(), other.entries()))
-        return np.array_equal(self, other)
+        return not np.count_nonzero(self._values != other._as_container()._values)
 
     def __repr__(self) -> str:
         name, values = type(self).__name__, np.array2string(self._values, separator=", ")

@@ -9,103 +9,78 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from physkern._arrays import check_out, check_shape, together
+from physkern._arrays import check_out, check_shape, together, unmasked
 from physkern._jit import jit, threaded
+from physkern.math.scalars import Array, quiet
 from physkern.math.streaming import CHUNK, LINE, finish_streaming, stream
 from physkern.mpi import Comm
 
-Array = NDArray[Any]
-
+COMPILED_BYTES = 1 << 19  # a smaller array is too quick for threads, and NumPy's call is the cheaper
 STREAM_BYTES = 1 << 24  # an `out` this large would not stay in the cache, so it is written past it
 
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE = range(4)
-_UFUNCS = (np.add, np.subtract, np.multiply, np.divide)
-_COMPILED = (np.dtype(np.float64), np.dtype(np.float32))
-_BYTES_PER_STEP = 16  # a vectorised loop is so quick that threads pay only from 512 KiB an array
+_CODES: dict[np.ufunc, int] = {
+    np.add: _ADD,
+    np.subtract: _SUBTRACT,
+    np.multiply: _MULTIPLY,
+    np.divide: _DIVIDE,
+}
+_REALS = (np.dtype(np.float64), np.dtype(np.float32))
+_COMPILED = (*_REALS, np.dtype(np.int64), np.dtype(np.int32))
+_COMPLEX = (np.dtype(np.complex128), np.dtype(np.complex64))
+_BYTES_PER_STEP = 16
 
 
 def add(a: Any, b: Any, out: Array | None = None, *, comm: Comm = None) -> Array:
-    return _binary(_ADD, a, b, out, comm)
+    return _binary(np.add, a, b, out, comm)
 
 
 def subtract(a: Any, b: Any, out: Array | None = None, *, comm: Comm = None) -> Array:
-    return _binary(_SUBTRACT, a, b, out, comm)
+    return _binary(np.subtract, a, b, out, comm)
 
 
 def multiply(a: Any, b: Any, out: Array | None = None, *, comm: Comm = None) -> Array:
-    return _binary(_MULTIPLY, a, b, out, comm)
+    return _binary(np.multiply, a, b, out, comm)
 
 
 def divide(a: Any, b: Any, out: Array | None = None, *, comm: Comm = None) -> Array:
     """True division: integers give floats, and a zero divisor gives inf or NaN without a warning."""
-    return _binary(_DIVIDE, a, b, out, comm)
+    return _binary(np.divide, a, b, out, comm)
 
 
 def scale(a: Any, factor: Any, out: Array | None = None, *, comm: Comm = None) -> Array:
     """`a × factor`. A Python number keeps the precision of `a`."""
-    if comm is not None or type(factor) is not float or not _ready(a, a, out):
+    if comm is not None or type(factor) is not float or not _plainly_right(a, a, out):
         with together(comm):
             a = _numeric("a", a)
             if not isinstance(factor, numbers.Complex):
                 raise TypeError(f"factor must be a number, not {type(factor).__name__}")
-            dtype = _numeric("factor", np.empty(0, a.dtype) * factor).dtype
-            out = _destination(out, a.shape, dtype)
-        if not _ready(a, a, out):
-            return _by_numpy(np.multiply, a, factor, out)
-    if out is None:
-        out = np.empty_like(a)
-    x, z = a.ravel(), out.ravel()
-    _scale(z.size, x, z.dtype.type(factor), z, work=z.nbytes // _BYTES_PER_STEP)
-    return out
+            out = _destination(out, a.shape, _numeric("factor", np.empty(0, a.dtype) * factor).dtype)
+    return unchecked(np.multiply, a, factor, out)
 
 
-def _binary(operation: int, a: Any, b: Any, out: Any, comm: Comm) -> Array:
-    if comm is not None or not _ready(a, b, out):
+def _binary(operation: np.ufunc, a: Any, b: Any, out: Any, comm: Comm) -> Array:
+    if comm is not None or not _plainly_right(a, b, out):
         with together(comm):
             a, b = _numeric("a", a), _numeric("b", b)
             check_shape("b", b, a.shape)
-            out = _destination(out, a.shape, _UFUNCS[operation].resolve_dtypes((a.dtype, b.dtype, None))[2])
-        if operation in (_ADD, _SUBTRACT) and all(_splits(x, out.dtype) for x in (a, b, out)):
-            _binary(operation, _parts(a), _parts(b), _parts(out), None)
-            return out
-        if not _ready(a, b, out):
-            return _by_numpy(_UFUNCS[operation], a, b, out)
-    streaming = out is not None and out.nbytes >= STREAM_BYTES  # new pages arrive in the cache anyway
-    if out is None:
-        out = np.empty_like(a)
-    z = out.ravel()
-    _combine(z.size, operation, a.ravel(), b.ravel(), z, streaming, work=z.nbytes // _BYTES_PER_STEP)
-    return out
+            out = _destination(out, a.shape, operation.resolve_dtypes((a.dtype, b.dtype, None))[2])
+    return unchecked(operation, a, b, out)
 
 
-def _ready(a: Any, b: Any, out: Any) -> bool:
-    """Whether a compiled loop can take these as they are. The usual call needs no other check."""
-    if type(a) is not np.ndarray or (dtype := a.dtype) not in _COMPILED or not a.flags.carray:
+def _plainly_right(a: Any, b: Any, out: Any) -> bool:
+    """Whether these are floats of one type and shape. The usual call needs no other check."""
+    if type(a) is not np.ndarray or (dtype := a.dtype) not in _REALS or not (shape := a.shape):
         return False
     for other in (b,) if out is None else (b, out):
-        if other is not a and not (
-            type(other) is np.ndarray
-            and other.dtype == dtype
-            and other.shape == a.shape
-            and other.flags.carray
-        ):
+        if type(other) is not np.ndarray or other.dtype != dtype or other.shape != shape:
             return False
-    return out is None or not (_shifted(a, out) or _shifted(b, out))
-
-
-def _shifted(operand: Array, out: Array) -> bool:
-    """Whether two contiguous arrays overlap without coinciding."""
-    if operand is out or (operand.base is None and out.base is None):
-        return False
-    return np.may_share_memory(operand, out) and operand.ctypes.data != out.ctypes.data
+    return out is None or out.flags.writeable
 
 
 def _numeric(name: str, value: Any) -> Array:
-    if isinstance(value, np.ma.MaskedArray):
-        raise TypeError(f"{name} must not be a masked array")
-    array = np.asarray(value)
+    array = unmasked(name, value)
     if array.dtype.kind not in "fciuO":  # objects are the Python integers that carry 128 bits
         raise TypeError(f"{name} must hold numbers, not {array.dtype}")
     return array
@@ -118,23 +93,50 @@ def _destination(out: Any, shape: tuple[int, ...], dtype: np.dtype) -> Array:
     return out
 
 
-def _splits(array: Array, dtype: np.dtype) -> bool:
-    return dtype.kind == "c" and array.dtype == dtype and array.flags.c_contiguous
+def unchecked(operation: np.ufunc, a: Array, b: Any, out: Array | None) -> Array:
+    """The operation on operands that the caller has checked. `b` is an array, or one number.
+
+    `out` may be None only if the result has the dtype of `a`.
+    """
+    if a.nbytes >= COMPILED_BYTES and (result := _compiled(operation, a, b, out)) is not None:
+        return result
+    if out is not None and out.dtype.hasobject:  # Python arithmetic can raise half way
+        out[...] = quiet().run(operation, a, b)
+        return out
+    return quiet().run(operation, a, b, out)
+
+
+def _compiled(operation: np.ufunc, a: Array, b: Any, out: Array | None) -> Array | None:
+    """The result, unless its dtype, strides or overlaps are so rare that a loop would not repay compiling."""
+    has_array = isinstance(b, np.ndarray)
+    splits = has_array and a.dtype in _COMPLEX and operation in (np.add, np.subtract)
+    if not (splits or (a.dtype in _COMPILED and (has_array or operation is np.multiply))):
+        return None
+    arrays = [x for x in (a, b, out) if isinstance(x, np.ndarray)]
+    if not all(type(x) is np.ndarray and x.dtype == a.dtype and x.flags.carray for x in arrays):
+        return None
+    if out is not None and any(_shifted(x, out) for x in arrays):
+        return None
+    streaming = out is not None and out.nbytes >= STREAM_BYTES  # new pages arrive in the cache anyway
+    out = np.empty_like(a) if out is None else out
+    x, z, work = _parts(a), _parts(out), a.nbytes // _BYTES_PER_STEP
+    if has_array:
+        _combine(z.size, _CODES[operation], x, _parts(b), z, streaming, work=work)
+    else:
+        _scale(z.size, x, quiet().run(z.dtype.type, b), z, work=work)
+    return out
+
+
+def _shifted(array: Array, out: Array) -> bool:
+    """Whether two contiguous arrays overlap without coinciding."""
+    if array is out or (array.base is None and out.base is None):
+        return False
+    return np.may_share_memory(array, out) and array.ctypes.data != out.ctypes.data
 
 
 def _parts(array: Array) -> Array:
-    """A contiguous complex array, seen as its real and imaginary parts in turn."""
-    return array.reshape(-1).view(array.real.dtype)
-
-
-def _by_numpy(ufunc: np.ufunc, a: Array, b: Any, out: Array) -> Array:
-    """Rare dtypes, strides and overlaps, for which a compiled loop would not repay its compilation."""
-    with np.errstate(all="ignore"):
-        if out.dtype == object:  # Python arithmetic can raise half way
-            out[...] = ufunc(a, b)
-        else:
-            ufunc(a, b, out=out)
-    return out
+    """A contiguous array as a flat one of reals. Real and imaginary parts come in turn."""
+    return array.ravel().view(array.real.dtype) if array.dtype.kind == "c" else array.ravel()
 
 
 @partial(jit, inline="always")  # pasted in before LLVM vectorises, so that it sees which arrays are the same

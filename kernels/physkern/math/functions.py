@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from physkern.math.casts import typed
-from physkern.math.scalars import Array, Scalar
+from physkern.math.scalars import Array, Scalar, quiet
 
 
 def sqrt(x: Any, scalar: Any = None) -> Any:
@@ -39,10 +39,11 @@ def conjugate(x: Any, scalar: Any = None) -> Any:
     return _apply(lambda values, _: np.conjugate(values), x, scalar)
 
 
-@np.errstate(all="ignore")
 def _apply(formula: Callable[[Array, Scalar], Array], x: Any, scalar: Any) -> Any:
     array, scalar = typed(x, scalar)
-    return formula(array, scalar) if array.ndim else formula(array.reshape(1), scalar)[0]
+    if not array.ndim:
+        return quiet().run(formula, array.reshape(1), scalar)[0]
+    return quiet().run(formula, array, scalar)
 
 
 def _sqrt(values: Array, scalar: Scalar) -> Array:

@@ -41,17 +41,29 @@ def checked_coordinates(coordinates: Any, shape: tuple[int, ...]) -> Array:
     return indices
 
 
+def flat_index(coordinates: Any, shape: tuple[int, ...]) -> int:
+    """The flat index of one element. Unlike in a key, no coordinate is negative."""
+    if len(coordinates) != len(shape):
+        raise ValueError(f"shape {shape} needs {len(shape)} coordinates, not {len(coordinates)}")
+    index = 0
+    for axis, extent in enumerate(shape):
+        if not 0 <= (k := operator.index(coordinates[axis])) < extent:
+            raise IndexError(f"{[int(k) for k in coordinates]} is out of range for shape {shape}")
+        index = index * extent + k
+    return index
+
+
 def selection(key: Any, shape: tuple[int, ...]) -> Array | int:
     """The flat indices that a key of integers and slices picks, in the shape that NumPy would give."""
     keys = key if isinstance(key, tuple) else (key,)
     if len(keys) > len(shape):
         raise IndexError(f"{len(keys)} indices are too many for shape {shape}")
     indices: Any = 0
-    for pick, extent in zip(keys + (slice(None),) * len(shape), shape, strict=False):
-        if isinstance(pick, slice):
+    for axis, extent in enumerate(shape):
+        if isinstance(pick := keys[axis] if axis < len(keys) else slice(None), slice):
             indices = np.add.outer(indices * extent, np.arange(*pick.indices(extent)))
-        elif -extent <= operator.index(pick) < extent:
-            indices = indices * extent + operator.index(pick) % extent
+        elif -extent <= (pick := operator.index(pick)) < extent:
+            indices = indices * extent + pick % extent
         else:
             raise IndexError(f"index {pick} is out of range for an axis of {extent}")
     return indices

@@ -1,13 +1,14 @@
-"""The sum of one block, in running sums that stay in vector registers.
+"""Sums that stay in vector registers, and have the same bits on every processor.
 
 LLVM vectorises a sum only when it may reorder the terms, and then the bits would depend on the processor. So
 the vector code is written out here. Element i goes to lane i mod the number of lanes, whatever the width of a
 register, and the lanes are then folded in halves.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
@@ -16,106 +17,165 @@ from numba.extending import intrinsic
 from physkern._jit import inline
 from physkern.math.scalars import Array
 
-_ROUND = 128  # bytes in all the lanes: enough independent sums to hide the latency of an addition
-_REGISTER = 32
+REGISTER = 32  # bytes
+_ROUND = 128  # bytes in the lanes of a block: enough independent sums to hide the latency of an addition
+
+Round = list[Any]  # a value for each lane, in registers. A complex element has two lanes.
 
 
 @inline
 def block_sum(a: Array, b: Array | None, conjugate: bool) -> Any:
     """Σ a[i], or Σ a[i] b[i] with `a` conjugated or not. `b` is at least as long, and both are contiguous."""
-    rounds = len(a) * a.itemsize // _ROUND
-    total, rest = _whole_rounds(a, b, conjugate, rounds), a.dtype.type(0)
-    for i in range(np.uint64(rounds * _ROUND // a.itemsize), np.uint64(len(a))):
-        rest += a[i] if b is None else (a[i].conjugate() if conjugate else a[i]) * b[i]
-    return total + rest
+    return sums_from(a, b, conjugate, (0,), len(a))[0]
 
 
 @intrinsic
-def _whole_rounds(_: Any, a: Any, b: Any, conjugate: Any, rounds: Any) -> Any:
-    is_complex = isinstance(a.dtype, types.Complex)
-    part = a.dtype.underlying_float if is_complex else a.dtype
-    arrays = [a] if b == types.none else [a, b]
-    if any(array.layout != "C" or array.dtype != a.dtype for array in arrays):
+def sums_from(_: Any, a: Any, b: Any, conjugate: Any, firsts: Any, length: Any) -> Any:
+    """The `block_sum` of `length` elements from each of a tuple of indices, all in one loop."""
+    kinds = [a] if b == types.none else [a, b]
+    if any(kind.layout != "C" or kind.dtype != a.dtype for kind in kinds):
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = _Lanes(context, builder, part)
-        data = [context.make_array(t)(context, builder, v).data for t, v in zip(arrays, args, strict=False)]
-        straight, crossed = lanes.zeros(), lanes.zeros()
-        with cgutils.for_range(builder, args[3]) as loop:
-            x, *y = (lanes.load(pointer, loop.index) for pointer in data)
-            lanes.accumulate(straight, x, *y)
-            if is_complex and y:
-                lanes.accumulate(crossed, x, lanes.swap_neighbours(*y))
-            body = builder.block
-        _forbid_unrolling(body.terminator)
-        # Even lanes hold real parts. In a product, `straight` has re·re and im·im, `crossed` the mixed ones.
-        real, imag = lanes.fold(straight)
-        if not is_complex:
-            return lanes.add(real, imag)
-        if y:
+        arrays = [context.make_array(t)(context, builder, v).data for t, v in zip(kinds, args, strict=False)]
+        blocks = [[builder.gep(x, [k]) for x in arrays] for k in cgutils.unpack_tuple(builder, args[3])]
 
-            def plus_or_minus(minus: Any, first: Any, second: Any) -> Any:
-                return builder.fadd(first, builder.select(minus, builder.fneg(second), second))
+        def totals(lanes: Lanes, first: Any) -> list[list[Any]]:
+            sums = [RunningSum(lanes) for _ in blocks]
+            with lanes.rounds(first, args[4]) as at:
+                for total, block in zip(sums, blocks, strict=True):
+                    total.add(*(lanes.load(data, at) for data in block))
+            return [total.total(args[2]) for total in sums]
 
-            real = plus_or_minus(builder.not_(args[2]), real, imag)
-            imag = plus_or_minus(args[2], *lanes.fold(crossed))
-        return cgutils.pack_struct(builder, [real, imag])
+        wide, single = (Lanes(context, builder, a.dtype, size) for size in (_ROUND, a.dtype.bitwidth // 8))
+        zero = cgutils.intp_t(0)
+        results = map(wide.plus, totals(wide, zero), totals(single, wide.reach(zero, args[4])))
+        return context.make_tuple(builder, signature.return_type, list(map(wide.element, results)))
 
-    return a.dtype(a, b, types.boolean, types.intp), generate
+    results, indices = (types.UniTuple(kind, len(firsts)) for kind in (a.dtype, types.intp))
+    return results(a, b, types.boolean, indices, types.intp), generate
 
 
-def _forbid_unrolling(back_edge: Any) -> None:
-    """A round fills the registers already. Unrolled, the sums of a complex product spill to memory."""
-    module = back_edge.module
-    option = module.add_metadata(["llvm.loop.unroll.disable"])
-    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
-    loop.operands = (loop, option)
-    back_edge.set_metadata("llvm.loop", loop)
+class Lanes:
+    """Emits LLVM code that works on rounds of `size` bytes, from arrays of `dtype`."""
 
-
-class _Lanes:
-    """Emits LLVM code on one round of lanes, held as a list of registers."""
-
-    def __init__(self, context: Any, builder: Any, part: Any) -> None:
-        self.builder, self.size = builder, part.bitwidth // 8
-        self.width = _REGISTER // self.size if config.LOOP_VECTORIZE else 1  # a scalar build stays scalar
-        self.count = _ROUND // self.size // self.width
-        self.register = ir.VectorType(context.get_value_type(part), self.width)
+    def __init__(self, context: Any, builder: Any, dtype: Any, size: int) -> None:
+        self.builder, self.is_complex = builder, isinstance(dtype, types.Complex)
+        part = dtype.underlying_float if self.is_complex else dtype
+        self._align, self._step = part.bitwidth // 8, cgutils.intp_t(8 * size // dtype.bitwidth)
+        is_vector = config.LOOP_VECTORIZE and size >= REGISTER  # a scalar build stays scalar
+        self._width = REGISTER // self._align if is_vector else 1
+        self._count = size // self._align // self._width
+        self._register = ir.VectorType(context.get_value_type(part), self._width)
         is_float = isinstance(part, types.Float)
-        self.add, self.multiply = (builder.fadd, builder.fmul) if is_float else (builder.add, builder.mul)
+        self._add, self._multiply = (builder.fadd, builder.fmul) if is_float else (builder.add, builder.mul)
+        self._negate = builder.fneg if is_float else builder.neg
 
-    def zeros(self) -> list[Any]:
-        return [cgutils.alloca_once_value(self.builder, self.register(None)) for _ in range(self.count)]
+    def reach(self, first: Any, stop: Any) -> Any:
+        """Where the whole rounds from `first` to `stop` end."""
+        return self.builder.sub(stop, self.builder.urem(self.builder.sub(stop, first), self._step))
 
-    def load(self, data: Any, index: Any) -> list[Any]:
-        builder = self.builder
-        first = builder.gep(
-            builder.bitcast(data, self.register.as_pointer()), [builder.mul(index, index.type(self.count))]
-        )
-        return [builder.load(builder.gep(first, [index.type(k)]), align=self.size) for k in range(self.count)]
+    @contextmanager
+    def rounds(self, first: Any, stop: Any) -> Iterator[Any]:
+        """A loop over the whole rounds, which gives the index at which each begins."""
+        with cgutils.for_range_slice(self.builder, first, self.reach(first, stop), self._step) as (at, _):
+            yield at
+            body = self.builder.block
+        # A round fills the registers already. Unrolled, the sums of a complex product spill to memory.
+        module = self.builder.module
+        option = module.add_metadata(["llvm.loop.unroll.disable"])
+        loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+        loop.operands = (loop, option)
+        body.terminator.set_metadata("llvm.loop", loop)
 
-    def accumulate(self, sums: list[Any], x: list[Any], y: list[Any] | None = None) -> None:
-        for total, term in zip(sums, x if y is None else map(self.multiply, x, y), strict=True):
-            self.builder.store(self.add(self.builder.load(total), term), total)
+    def load(self, data: Any, at: Any) -> Round:
+        return [self.builder.load(place, align=self._align) for place in self._places(data, at)]
 
-    def swap_neighbours(self, x: list[Any]) -> list[Any]:
-        if self.width == 1:
-            return [x[k ^ 1] for k in range(self.count)]
-        order = ir.VectorType(cgutils.int32_t, self.width)([k ^ 1 for k in range(self.width)])
+    def store(self, x: Round, data: Any, at: Any) -> None:
+        for register, place in zip(x, self._places(data, at), strict=True):
+            self.builder.store(register, place, align=self._align)
+
+    def _places(self, data: Any, at: Any) -> list[Any]:
+        first = self.builder.bitcast(self.builder.gep(data, [at]), self._register.as_pointer())
+        return [cgutils.gep(self.builder, first, k) for k in range(self._count)]
+
+    def zeros(self) -> Round:
+        return [self._register(None)] * self._count
+
+    def repeated(self, parts: list[Any]) -> Round:
+        """A round that holds these values in turn."""
+        x = self.zeros()
+        for lane in range(self._count * self._width):
+            k, place = divmod(lane, self._width)
+            x[k] = self.builder.insert_element(x[k], parts[lane % len(parts)], cgutils.int32_t(place))
+        return x
+
+    def parts(self, element: Any) -> list[Any]:
+        return [self.builder.extract_value(element, k) for k in (0, 1)] if self.is_complex else [element]
+
+    def element(self, parts: list[Any]) -> Any:
+        return cgutils.pack_struct(self.builder, parts) if self.is_complex else parts[0]
+
+    def plus(self, x: Round, y: Round) -> Round:
+        return list(map(self._add, x, y))
+
+    def times(self, x: Round, y: Round) -> Round:
+        return list(map(self._multiply, x, y))
+
+    def negated_if(self, condition: Any, value: Any) -> Any:
+        return self.builder.select(condition, self._negate(value), value)
+
+    def swap_neighbours(self, x: Round) -> Round:
+        if self._width == 1:
+            return [x[k ^ 1] for k in range(self._count)]
+        order = ir.VectorType(cgutils.int32_t, self._width)([k ^ 1 for k in range(self._width)])
         return [self.builder.shuffle_vector(register, register, order) for register in x]
 
-    def fold(self, sums: list[Any]) -> list[Any]:
-        """The totals of the even and of the odd lanes."""
-        registers = self._halve(
-            [self.builder.load(total) for total in sums], down_to=2 if self.width == 1 else 1
-        )
+    def fold(self, x: Round) -> list[Any]:
+        """The total of all lanes; for complex elements, the totals of the even and of the odd ones."""
+        parts = 2 if self.is_complex else 1
+        registers = self._halve(x, down_to=parts if self._width == 1 else 1)
         lanes = [
-            self.builder.extract_element(r, cgutils.int32_t(k)) for r in registers for k in range(self.width)
+            self.builder.extract_element(r, cgutils.int32_t(k)) for r in registers for k in range(self._width)
         ]
-        return self._halve(lanes, down_to=2)
+        return self._halve(lanes, down_to=parts)
 
     def _halve(self, items: list[Any], down_to: int) -> list[Any]:
         while len(items) > down_to:
-            items = list(map(self.add, items[: len(items) // 2], items[len(items) // 2 :]))
+            items = self.plus(items[: len(items) // 2], items[len(items) // 2 :])
         return items
+
+
+class RunningSum:
+    """Emits a sum for each lane, of elements or of their products."""
+
+    def __init__(self, lanes: Lanes) -> None:
+        self._lanes, self._is_complex_product = lanes, False
+        # In a complex product, `straight` has re·re and im·im in turn, and `crossed` has re·im and im·re.
+        self._straight, self._crossed = (
+            [cgutils.alloca_once_value(lanes.builder, zero) for zero in lanes.zeros()] for _ in range(2)
+        )
+
+    def add(self, x: Round, y: Round | None = None) -> None:
+        lanes = self._lanes
+        self._accumulate(self._straight, x if y is None else lanes.times(x, y))
+        if y is not None and lanes.is_complex:
+            self._is_complex_product = True
+            self._accumulate(self._crossed, lanes.times(x, lanes.swap_neighbours(y)))
+
+    def total(self, conjugate: Any) -> list[Any]:
+        """The parts of the total: one, or the real and the imaginary. `conjugate` is about each `x`."""
+        lanes = self._lanes
+        straight = lanes.fold(self._read(self._straight))
+        if not self._is_complex_product:
+            return straight
+        crossed, plain = lanes.fold(self._read(self._crossed)), lanes.builder.not_(conjugate)
+        seconds = [lanes.negated_if(plain, straight[1]), lanes.negated_if(conjugate, crossed[1])]
+        return lanes.plus([straight[0], crossed[0]], seconds)
+
+    def _read(self, sums: list[Any]) -> Round:
+        return [self._lanes.builder.load(total) for total in sums]
+
+    def _accumulate(self, sums: list[Any], terms: Round) -> None:
+        for total, value in zip(sums, self._lanes.plus(self._read(sums), terms), strict=True):
+            self._lanes.builder.store(value, total)

@@ -6,11 +6,11 @@ import numpy as np
 
 from physkern._arrays import check_out, check_shape, contiguous
 from physkern.math import products, vectors
-from physkern.math.arithmetic import apart, deliver, dense_values, destination, operand, wrap
+from physkern.math.arithmetic import apart, deliver, destination, operand, wrap
 from physkern.math.casts import convert
 from physkern.math.rows import by_rows
-from physkern.math.scalars import Array, Scalar
-from physkern.math.storage import RawStorage, checked_shape
+from physkern.math.scalars import Array, Scalar, quiet
+from physkern.math.storage import checked_shape
 from physkern.math.tensor import Tensor
 from physkern.math.transposes import transposed
 
@@ -49,20 +49,15 @@ class Matrix(Tensor):
         if rows._shape[1:] != self._shape[1:]:
             raise ValueError(f"the batch must have shape (any, {self._shape[1]}), not {rows._shape}")
         shape = (rows._shape[0], self._shape[0])
-        target = destination(out, self._scalar, shape)
-        into = dense_values(target)
-        indices = None
+        indices, into = None, destination(out, self._scalar, shape)
         if rows._indices is not None or (self._indices is not None and self._scalar.is_wide):
             indices, values = products.product(rows, transposed(self), shape, into)
         elif self._indices is None:
-            values = wrap(np.matmul(rows._values, self._values.T, out=into), self._scalar)
+            values = wrap(quiet().run(np.matmul, rows._values, self._values.T, into), self._scalar)
         else:
             values = np.empty(shape, self.dtype) if into is None else into
             products.times_vectors(self, apart(rows._values, into), values)
-        result = VectorList._new(shape, self._scalar, indices, values)
-        if out is None and not isinstance(batch, RawStorage):
-            return result.to_dense()._values
-        return deliver(result, self, target, out)
+        return self._deliver_product(VectorList, shape, indices, values, batch, out)
 
 
 class VectorList(Tensor):
@@ -81,11 +76,10 @@ class VectorList(Tensor):
     def norms(self, out: Array | None = None) -> Array:
         """The length of each vector, also where its squares would overflow or underflow."""
         floats = self._as_floats()
-        dtype = floats._values.real.dtype
         if out is None:
-            vectors.polar(floats, out := np.empty(len(self), dtype), None)
+            vectors.polar(floats, out := np.empty(self._shape[0], floats._scalar.real_dtype), None)
             return out
-        check_out(out, (len(self),), dtype)
+        check_out(out, self._shape[:1], floats._scalar.real_dtype)
         with contiguous(out) as radii:
             vectors.polar(floats, radii, None)
         return out
@@ -93,13 +87,12 @@ class VectorList(Tensor):
     def normalized(self, out: Any = None) -> Self:
         """Unit vectors. A zero vector stays zero."""
         floats = self._as_floats()
-        target = destination(out, floats._scalar, self._shape)
-        return deliver(floats._directions(None, dense_values(target)), self, target, out)
+        return deliver(floats._directions(None, destination(out, floats._scalar, self._shape)), self, out)
 
     def polar(self) -> tuple[Array, Self]:
         """The norms and the unit vectors, in one pass."""
         floats = self._as_floats()
-        radii = np.empty(len(self), floats._values.real.dtype)
+        radii = np.empty(self._shape[0], floats._scalar.real_dtype)
         return radii, floats._directions(radii, None)
 
     def _as_floats(self) -> Self:
@@ -113,6 +106,6 @@ class VectorList(Tensor):
     def scale_each(self, factors: Any, out: Any = None) -> Self:
         """Vector k times `factors[k]`."""
         factors = np.asarray(convert(factors, self._scalar), order="C")
-        check_shape("factors", factors, (len(self),))
-        target = destination(out, self._scalar, self._shape)
-        return deliver(vectors.scale_each(self, factors, dense_values(target)), self, target, out)
+        check_shape("factors", factors, self._shape[:1])
+        into = destination(out, self._scalar, self._shape)
+        return deliver(vectors.scale_each(self, factors, into), self, out)

@@ -1,4 +1,4 @@
-"""Where the free entries of an n × n structured matrix lie, and its product with a vector."""
+"""Where the free entries of an n × n structured matrix lie, and how they are written out in full."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from physkern._jit import threaded
-from physkern.math.lanes import block_sum
-from physkern.math.scalars import Array
+from physkern.math.scalars import Array, Scalar
 
-_DEALT = 16  # neighbouring rows that go to one hand, so that memory is read in long runs
+_SMALL = 64  # up to this n, masks are worth keeping, and a loop is not worth compiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +41,8 @@ class Layout(ABC):
         return place if self.start(n, row) <= place < self.start(n, row + 1) else None
 
     def mask(self, n: int) -> Array:
-        """True at the free entries."""
-        firsts, starts = _runs(self, n)
-        columns = np.arange(n, dtype=np.int32)
-        return (firsts[:, None] <= columns) & (columns < (firsts + np.diff(starts)).astype(np.int32)[:, None])
+        """True at the free entries. It must not be written to."""
+        return _kept_mask(self, n) if n <= _SMALL else _mask(self, n)
 
 
 class Upper(Layout):
@@ -78,36 +75,50 @@ class Diagonal(Layout):
 
 
 @lru_cache(maxsize=16)
-def _runs(layout: Layout, n: int) -> tuple[Array, Array]:
-    return layout.first(np.arange(n, dtype=np.int32)), layout.start(n, np.arange(n + 1))
+def runs(layout: Layout, n: int) -> Array:
+    """Origins, firsts and stops: row i has the columns j from its first to its stop, at its origin + j."""
+    firsts, starts = layout.first(np.arange(n)), layout.start(n, np.arange(n + 1))
+    return np.array([starts[:-1] - firsts, firsts, firsts + np.diff(starts)], np.int64)
 
 
-def times_vector(layout: Layout, mirror: int, free: Array, x: Array, into: Array | None) -> Array:
-    """The product with `x` of the free entries, plus `mirror` times their image below the diagonal."""
-    # A row adds its image to many elements. So the rows are dealt into hands that have a result each, and
-    # whose number depends on n alone, so that the bits do not depend on the threads.
-    n = len(x)
-    hands = min(1 << (n // 256).bit_length(), 64)
-    results = np.zeros((hands, n), x.dtype)
-    _deal_rows(hands, *_runs(layout, n), mirror, free, x, results, work=len(free) // 4)
-    if hands == 1 and into is None:
-        return results[0]
-    with np.errstate(all="ignore"):
-        return np.add.reduce(results, dtype=x.dtype, out=into)
+@lru_cache(maxsize=16)
+def diagonal(layout: Layout, n: int) -> Array:
+    """Which free entries lie on the diagonal."""
+    return np.empty(0, np.int64) if layout.gap else runs(layout, n)[0] + np.arange(n)
+
+
+def _mask(layout: Layout, n: int) -> Array:
+    firsts, stops = runs(layout, n)[1:, :, None].astype(np.int32)
+    columns = np.arange(n, dtype=np.int32)
+    return (firsts <= columns) & (columns < stops)
+
+
+_kept_mask = lru_cache(_mask)
+
+
+def unpacked(layout: Layout, mirror: int, n: int, free: Array, scalar: Scalar) -> Array:
+    """All n × n values: the free entries, `mirror` times their image below the diagonal, and zeros."""
+    if n > _SMALL and not scalar.is_wide:
+        values = np.empty((n, n), scalar.dtype)
+        _unpack(n, runs(layout, n), mirror, free, values, work=values.size)
+        return values
+    values, mask = np.zeros((n, n), scalar.dtype), layout.mask(n)
+    if mirror:
+        values.T[mask] = free if mirror > 0 else scalar.wrapped(-free)
+    values[mask] = free
+    return values
 
 
 @threaded
-def _deal_rows(
-    start: int, stop: int, firsts: Array, starts: Array, mirror: int, free: Array, x: Array, results: Array
-) -> None:
-    hands, n = results.shape
-    for hand in range(start, stop):
-        for top in range(hand * _DEALT, n, hands * _DEALT):
-            for i in range(top, min(top + _DEALT, n)):
-                row = free[starts[i] : starts[i + 1]]
-                results[hand, i] += block_sum(row, x[firsts[i] :], False)
-                if mirror:
-                    image, below = row[i + 1 - firsts[i] :], results[hand, i + 1 :]
-                    factor = x[i] if mirror > 0 else -x[i]
-                    for j in range(len(image)):
-                        below[j] += image[j] * factor
+def _unpack(start: int, stop: int, table: Array, mirror: int, free: Array, values: Array) -> None:
+    origins, firsts, stops = table[0], table[1], table[2]
+    for i in range(start, stop):
+        row = values[i]
+        for j in range(len(row)):
+            row[j] = 0
+        for j in range(i if mirror else 0):
+            image = free[np.uint64(origins[j] + i)]
+            row[j] = image if mirror > 0 else -image
+        source, run = free[origins[i] + firsts[i] :], row[firsts[i] : stops[i]]
+        for j in range(len(run)):
+            run[j] = source[j]

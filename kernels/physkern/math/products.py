@@ -1,23 +1,24 @@
 """Matrix products. BLAS does the dense ones; in the others, an implicit zero contributes nothing."""
 
-from typing import Any
-
 import numpy as np
 
-from physkern._jit import inline, threaded
+from physkern._jit import threaded
 from physkern.math.arithmetic import apart, wrap
 from physkern.math.container import Container
-from physkern.math.rows import ByRows, by_rows, rows_before
-from physkern.math.scalars import Array
+from physkern.math.rows import ByRows, by_rows, row_of_each, rows_before
+from physkern.math.scalars import Array, quiet
 from physkern.math.sparse_product import sparse_product
 from physkern.math.storage import checked_shape
 
 
 def product_shape(left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
     """The shape of a product of two matrices, or of a matrix and a vector."""
-    if (len(left), len(right)) not in ((2, 2), (2, 1), (1, 2)) or left[-1] != right[0]:
-        raise ValueError(f"cannot multiply shapes {left} and {right}")
-    return left[:-1] + right[1:]
+    match left, right:
+        case (height, inner), (other, width) if inner == other:
+            return height, width
+        case ((extent, inner), (other,)) | ((inner,), (other, extent)) if inner == other:
+            return (extent,)
+    raise ValueError(f"cannot multiply shapes {left} and {right}")
 
 
 def product(
@@ -25,7 +26,7 @@ def product(
 ) -> tuple[Array | None, Array]:
     """The indices and values of a @ b. A dense result has no indices, and is written to `into` if given."""
     if a._indices is None and b._indices is None:
-        return None, wrap(np.matmul(a._values, b._values, into), a._scalar)
+        return None, wrap(quiet().run(np.matmul, a._values, b._values, into), a._scalar)
     if len(a._shape) == 1:
         a = Container._new((1, a.size), a._scalar, a._indices, a._values)
     if len(b._shape) == 1 and b._indices is not None:
@@ -39,11 +40,8 @@ def product(
         times_vectors(a, apart(b._values, into)[None], out[None])
     elif a._indices is None:
         left, height = apart(a._values, into).reshape(a._shape), a._shape[0]
-        rows, starts, columns = by_rows(b)
-        entries = np.repeat(rows, np.diff(starts).view(np.int64)), columns, b._values
-        _dense_times_sparse(
-            height, left, *entries, out.reshape(height, b._shape[1]), work=height * len(columns)
-        )
+        entries, rows = (row_of_each(b), by_rows(b).columns, b._values), out.reshape(height, b._shape[1])
+        _dense_times_sparse(height, left, *entries, rows, work=height * len(b._values))
     else:
         right, count, width = apart(b._values, into), len(a._values), b._shape[1]
         rows = out.reshape(a._shape[0], width)
@@ -80,15 +78,10 @@ def _times_vectors(
     for v in range(len(vectors)):
         x, y = vectors[v], out[v]
         for k in range(first, last):
-            y[rows[k]] = _row_times(starts, k, columns, values, x)
-
-
-@inline
-def _row_times(starts: Array, k: int, columns: Array, values: Array, x: Array) -> Any:
-    total = values.dtype.type(0)
-    for entry in range(starts[k], starts[np.uint64(k + 1)]):
-        total += values[entry] * x[columns[entry]]
-    return total
+            total = values.dtype.type(0)
+            for entry in range(starts[k], starts[k + np.uint64(1)]):
+                total += values[entry] * x[columns[entry]]
+            y[rows[k]] = total
 
 
 @threaded
@@ -99,7 +92,10 @@ def _sparse_times_dense(
         row = rows[k]
         if out.shape[1] < 8:  # too narrow to vectorise, so keep each sum in a register
             for j in range(out.shape[1]):
-                out[row, j] = _row_times(starts, k, columns, values, right[:, j])
+                total = values.dtype.type(0)
+                for entry in range(starts[k], starts[k + 1]):
+                    total += values[entry] * right[columns[entry], j]
+                out[row, j] = total
             continue
         for j in range(out.shape[1]):
             out[row, j] = 0

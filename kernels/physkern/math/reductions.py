@@ -8,19 +8,21 @@ own part, of any length, and every rank gets the result for the parts joined in 
 import builtins
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from physkern._arrays import together
-from physkern._jit import threaded
+from physkern._jit import PARALLEL_WORK, threaded
 from physkern.math.casts import typed
-from physkern.math.lanes import block_sum
-from physkern.math.scalars import Array
+from physkern.math.lanes import block_sum, sums_from
+from physkern.math.scalars import Array, quiet
 from physkern.mpi import Comm, gather_rows
 
 BLOCK = 1024
-_BYTES_PER_STEP = 32  # a sum is so quick that threads pay only from 1 MiB
+_WIDE: dict[str, Any] = {"i": np.int64, "u": np.uint64, "O": np.object_}  # by the kind of an integer
+_BYTES_PER_STEP = 16  # a sum is so quick that threads pay only from 512 KiB
 
 # By the bytes of a float: the least sum of squares that underflow cannot have spoilt, and a factor that
 # brings the terms of any smaller sum, or whose inverse brings those of an overflowing one, into safe range.
@@ -29,30 +31,30 @@ SAFE_SQUARES = {4: (2.0**-80, 2.0**90), 8: (2.0**-920, 2.0**600)}
 
 def sum(values: Any, *, comm: Comm | None = None) -> Any:
     """The sum of all elements."""
-    return _total(_operand(values, comm), None, comm)
+    return total(_operand(values, comm), None, comm)
 
 
 def dot(a: Any, b: Any, *, comm: Comm | None = None) -> Any:
     """Σ a[i] b[i] over all elements of two arrays of one shape and dtype."""
-    return _total(*_operands(a, b, comm), comm)
+    return total(*_operands(a, b, comm), comm)
 
 
 def hermitian_dot(a: Any, b: Any, *, comm: Comm | None = None) -> Any:
     """Σ conj(a[i]) b[i]."""
-    return _total(*_operands(a, b, comm), comm, conjugate=True)
+    return total(*_operands(a, b, comm), comm, conjugate=True)
 
 
 def norm(values: Any, *, comm: Comm | None = None) -> Any:
     """sqrt(Σ |x|²), also where the squares overflow or underflow. Integers give an f64."""
     parts = real_parts(_operand(values, comm))
-    squares = _total(parts, parts, comm)
+    squares = total(parts, parts, comm)
     smallest, rescue = SAFE_SQUARES[parts.itemsize]
     if smallest < squares < math.inf:
         return parts.dtype.type(math.sqrt(squares))
     with np.errstate(all="ignore"):
         unit = rescue if squares < 1 else 1 / rescue
         parts = parts * unit
-        return np.sqrt(_total(parts, parts, comm)) / unit
+        return np.sqrt(total(parts, parts, comm)) / unit
 
 
 def real_parts(values: Array) -> Array:
@@ -76,7 +78,7 @@ def max_abs(values: Any, *, comm: Comm | None = None) -> Any:
     """The largest magnitude, and 0 if there are no elements. For integers it is an exact Python integer."""
     flat = _operand(values, comm)
     if flat.dtype.kind in "fc":
-        largest = _largest_magnitude(np.abs(flat) if flat.dtype.kind == "c" else flat)
+        largest = _largest_magnitude(flat)
     else:
         largest = builtins.max(int(flat.max(initial=0)), -int(flat.min(initial=0)))
     if comm is None:
@@ -116,9 +118,13 @@ def _operand(values: Any, comm: Comm | None) -> Array:
         return array.ravel() if array.flags.aligned else array.flatten()
     with together(comm):
         flat = _operand(values, None)
-    if len(set(dtypes := comm.allgather(str(flat.dtype)))) > 1:
-        raise TypeError(f"the ranks' parts differ in dtype: {dtypes}")
+    check_dtypes(flat, comm)
     return flat
+
+
+def check_dtypes(part: Array, comm: Comm) -> None:
+    if len(set(dtypes := comm.allgather(str(part.dtype)))) > 1:
+        raise TypeError(f"the ranks' parts differ in dtype: {dtypes}")
 
 
 def _operands(a: Any, b: Any, comm: Comm | None) -> tuple[Array, Array]:
@@ -134,20 +140,25 @@ def _operands(a: Any, b: Any, comm: Comm | None) -> tuple[Array, Array]:
     return (a.ravel(), b.ravel()) if a.flags.aligned and b.flags.aligned else (a.flatten(), b.flatten())
 
 
-def _total(a: Array, b: Array | None = None, comm: Comm | None = None, conjugate: bool = False) -> Any:
+def total(a: Array, b: Array | None = None, comm: Comm | None = None, conjugate: bool = False) -> Any:
+    """Σ a or Σ a b, for flat, contiguous arrays that the caller has checked."""
     if a.dtype.kind not in "fc":
-        wide = {"i": np.int64, "u": np.uint64, "O": object}[a.dtype.kind]
-        total = a.sum(dtype=wide) if b is None else np.einsum("i,i", a, b, dtype=wide) if len(a) else 0
-        return np.array([total] if comm is None else comm.allgather(total), wide).sum()
-    if comm is None and len(a) <= BLOCK:
-        return a.dtype.type(block_sum(a, b, conjugate))
+        wide = _WIDE[a.dtype.kind]
+        own = np.add.reduce(a, 0, wide) if b is None else np.einsum("i,i", a, b, dtype=wide) if len(a) else 0
+        return wide(own) if comm is None else np.array(comm.allgather(own), wide).sum()
+    if comm is not None:
+        arrays = [a] if b is None else [a, b]
+        return total(block_sums(partial(_sums_of_blocks, conjugate=conjugate), *arrays, comm=comm))
+    if len(a) > BLOCK:
+        return total(_sums_of_blocks(a, b, conjugate))
+    return a.dtype.type(block_sum(a, b, conjugate))
 
-    def sum_blocks(a: Array, b: Array | None = None) -> Array:
-        sums = np.empty(-(-len(a) // BLOCK), a.dtype)
-        _sum_blocks(len(sums), a, b, conjugate, sums, work=a.nbytes // _BYTES_PER_STEP)
-        return sums
 
-    return _total(block_sums(sum_blocks, *([a] if b is None else [a, b]), comm=comm))
+def _sums_of_blocks(a: Array, b: Array | None = None, conjugate: bool = False) -> Array:
+    count = -(-len(a) // BLOCK)
+    sums = np.empty(count, a.dtype)
+    _sum_blocks(count, a, b, conjugate, sums, work=a.nbytes // _BYTES_PER_STEP)
+    return sums
 
 
 def _extreme(pick: np.ufunc, values: Any, comm: Comm | None) -> Any:
@@ -162,27 +173,30 @@ def _extreme(pick: np.ufunc, values: Any, comm: Comm | None) -> Any:
 
 
 def _largest_magnitude(flat: Array) -> Any:
-    tops = np.zeros(len(flat) // BLOCK + 1, flat.dtype)
-    _block_maxima(len(tops), flat, _UNSIGNED_BITS[flat.itemsize], tops, work=flat.nbytes // _BYTES_PER_STEP)
-    return tops[0] if len(tops) == 1 else tops.max()
-
-
-_UNSIGNED_BITS = {4: np.array([2**31 - 1], np.int32), 8: np.array([2**63 - 1], np.int64)}
+    if flat.dtype.kind == "f" and (work := flat.nbytes // _BYTES_PER_STEP) >= PARALLEL_WORK:
+        # Without their sign bits, floats are ordered as integers are, with NaN above infinity.
+        bits = flat.view(f"i{flat.itemsize}")
+        tops, mask = np.empty(-(-len(flat) // BLOCK), bits.dtype), np.iinfo(bits.dtype).max
+        _block_maxima(len(tops), bits, bits.dtype.type(mask), tops, work=work)
+        return tops.max().view(flat.dtype)
+    magnitudes = quiet().run(np.abs, flat)
+    return magnitudes[magnitudes.argmax()] if len(flat) else magnitudes.dtype.type(0)
 
 
 @threaded
-def _block_maxima(start: int, stop: int, values: Array, mask: Array, tops: Array) -> None:
-    # Without their sign bits, floats are ordered as integers are, with NaN above infinity.
-    bits, top_bits = values.view(mask.dtype), tops.view(mask.dtype)
+def _block_maxima(start: int, stop: int, bits: Array, mask: int, tops: Array) -> None:
     for k in range(start, stop):
-        block, top = bits[k * BLOCK : (k + 1) * BLOCK], top_bits[k]
+        block, top = bits[k * BLOCK : (k + 1) * BLOCK], bits.dtype.type(0)
         for i in range(len(block)):
-            top = np.maximum(top, mask.dtype.type(block[i] & mask[0]))
-        top_bits[k] = top
+            top = np.maximum(top, bits.dtype.type(block[i] & mask))
+        tops[k] = top
 
 
 @threaded
 def _sum_blocks(start: int, stop: int, a: Array, b: Array | None, conjugate: bool, sums: Array) -> None:
-    for k in range(start, stop):
-        rows = slice(k * BLOCK, (k + 1) * BLOCK)
-        sums[k] = block_sum(a[rows], None, False) if b is None else block_sum(a[rows], b[rows], conjugate)
+    # Two distant blocks at a time, as a core reads two streams from memory faster than one.
+    half = (builtins.min(stop, len(a) // BLOCK) - start) // 2
+    for k in range(start, start + half):
+        sums[k], sums[k + half] = sums_from(a, b, conjugate, (k * BLOCK, (k + half) * BLOCK), BLOCK)
+    for k in range(start + 2 * half, stop):
+        sums[k] = sums_from(a, b, conjugate, (k * BLOCK,), builtins.min(BLOCK, len(a) - k * BLOCK))[0]

@@ -1,11 +1,15 @@
 """The entries of a sparse matrix, grouped by row."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from physkern._jit import inline, jit
 from physkern.math.scalars import Array
+
+T = TypeVar("T")
 
 
 class ByRows(NamedTuple):
@@ -21,27 +25,68 @@ class ByRows(NamedTuple):
 
     def pointers(self, height: int) -> Array:
         """`starts` with the empty rows put back, as in the CSR format."""
+        if len(self.rows) == height:
+            return self.starts
         pointers = np.zeros(height + 1, np.uint64)
         pointers[1:][self.rows] = self.starts[1:]
         return np.maximum.accumulate(pointers)
 
 
+def _kept(work_out: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Keeps a function of a container's indices with that container, until they change."""
+
+    @wraps(work_out)
+    def recall(a: Any) -> T:
+        results: dict[str, T]
+        indices, results = getattr(a, "_kept", (None, {}))
+        if indices is not a._indices:
+            a._kept = a._indices, (results := {})
+        if (name := work_out.__name__) not in results:
+            results[name] = work_out(a)
+        return results[name]
+
+    return recall
+
+
+@_kept
 def by_rows(a: Any) -> ByRows:
-    """The layout of a sparse container of two axes, kept until its indices change."""
-    kept = getattr(a, "_by_rows", None)
-    if kept is None or kept[0] is not a._indices:
-        (height, width), count = a._shape, len(a._indices)
-        rows, starts = np.empty(min(height, count), np.uint64), np.empty(min(height, count) + 1, np.uint64)
-        columns = np.empty(count, np.uint32 if width < 2**32 else np.uint64)
-        used = _group(a._indices, width, rows, starts, columns)
-        kept = a._by_rows = a._indices, ByRows(rows[:used], starts[: used + 1], columns)
-    return kept[1]
+    """The layout of a sparse container of two axes."""
+    (height, width), count = a._shape, len(a._indices)
+    rows, starts = np.empty(min(height, count), np.uint64), np.empty(min(height, count) + 1, np.uint64)
+    columns = np.empty(count, np.uint32 if width < 2**32 else np.uint64)
+    used = _group(a._indices, width, rows, starts, columns)
+    return ByRows(rows[:used], starts[: used + 1], columns)
+
+
+@_kept
+def row_of_each(a: Any) -> Array:
+    """The row of each entry, unsigned."""
+    return (a._indices // max(a._shape[1], 1)).view(np.uint64)
+
+
+def on_diagonal(a: Any, top: int) -> Array:
+    """Which entries lie on the diagonal, if the first row is row `top` of the whole matrix."""
+    rows, starts, columns = by_rows(a)
+    places = np.empty(len(rows), np.int64)
+    return places[: _find_diagonal(rows, starts, columns, top, places)]
+
+
+@jit
+def _find_diagonal(rows: Array, starts: Array, columns: Array, top: int, places: Array) -> int:
+    count = 0
+    for k in range(len(rows)):
+        for entry in range(starts[k], starts[k + 1]):
+            if np.int64(columns[entry]) - top == np.int64(rows[k]):
+                places[count] = entry
+                count += 1
+    return count
 
 
 @jit
 def _group(indices: Array, width: int, rows: Array, starts: Array, columns: Array) -> int:
     used = row_end = 0
-    for k, index in enumerate(indices):
+    for k in range(len(indices)):
+        index = indices[k]
         if index >= row_end:
             rows[used], starts[used] = index // width, k
             row_end = (index // width + 1) * width

@@ -1,5 +1,7 @@
-"""The scalar types, and how each is held in a NumPy array."""
+"""The scalar types, and how NumPy holds them and computes with them."""
 
+from collections.abc import Callable
+from contextvars import Context
 from enum import StrEnum
 from typing import Any
 
@@ -9,11 +11,22 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def error_state(**settings: Any) -> Callable[[], Any]:
+    """`state().run(function, *args)` is a call under `np.errstate(**settings)`, at a tenth of its cost."""
+    context = Context()
+    context.run(np.seterr, **settings)
+    return context.copy  # only one thread at a time may be in a context
+
+
+quiet = error_state(all="ignore")
+
+
 class Scalar(StrEnum):
     """A scalar type. It is also its own name: `Scalar.f64 == "f64"`.
 
-    `dtype` holds its values; for 128 bits that is `object`, with Python integers inside. `kind` is "i", "u",
-    "f" or "c". `min` and `max` bound an integer type, and are 0 for the others.
+    `dtype` holds its values; for 128 bits that is `object`, with Python integers inside. `real_dtype` holds
+    their real parts. `kind` is "i", "u", "f" or "c". `min` and `max` bound an integer type, and are 0 for the
+    others.
     """
 
     # A dtype stands for the first member that has it.
@@ -45,6 +58,7 @@ class Scalar(StrEnum):
         self.is_integer = self.kind in "iu"
         self.is_wide = dtype == "object"
         self.zero: Any = 0 if self.is_wide else self.dtype.type(0)
+        self.real_dtype = np.empty(0, dtype).real.dtype
         count = 2 ** (128 if self.is_wide else 8 * self.dtype.itemsize) if self.is_integer else 1
         self.min = -(count // 2) if self.kind == "i" else 0
         self.max = self.min + count - 1

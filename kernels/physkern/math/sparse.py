@@ -3,13 +3,23 @@
 import numpy as np
 
 from physkern._jit import jit
-from physkern.math.scalars import Array, Scalar
+from physkern.math.scalars import Array, Scalar, quiet
 
 Entries = tuple[Array, Array]
 
 
+def non_zero(values: Array) -> Array:
+    """`values != 0`, in half the time on few values."""
+    return quiet().run(values.astype, bool)
+
+
+def entries_of(flat: Array) -> Entries:
+    indices = non_zero(flat).nonzero()[0]
+    return indices, flat[indices]
+
+
 def without_zeros(indices: Array, values: Array) -> Entries:
-    if np.count_nonzero(keep := values != 0) == len(values):
+    if np.count_nonzero(keep := non_zero(values)) == len(values):
         return indices, values
     return indices[keep], values[keep]
 
@@ -19,19 +29,18 @@ def coalesced(indices: Array, values: Array, scalar: Scalar) -> Entries:
     order = np.argsort(indices, kind="stable")
     indices = indices[order]
     firsts = np.flatnonzero(np.diff(indices, prepend=-1))
-    with np.errstate(all="ignore"):
-        sums = np.add.reduceat(values[order], firsts, dtype=values.dtype)
+    sums = quiet().run(np.add.reduceat, values[order], firsts, dtype=values.dtype)
     return without_zeros(indices[firsts], scalar.wrapped(sums))
 
 
 def values_at(entries: Entries, wanted: Array) -> Array:
     """The value at each of the `wanted` indices, with zero where none is stored."""
     indices, values = entries
-    result = np.zeros(wanted.shape, values.dtype)
-    if len(indices):
-        places = np.searchsorted(indices[:-1], wanted)
-        found = indices[places] == wanted
-        result[found] = values[places[found]]
+    if not len(indices):
+        return np.zeros(wanted.shape, values.dtype)
+    places = indices[:-1].searchsorted(wanted)
+    result = values[places]
+    result[indices[places] != wanted] = 0
     return result
 
 
@@ -45,10 +54,28 @@ def overwritten(entries: Entries, indices: Array, values: Array) -> Entries:
     return np.insert(old_indices, places, indices), np.insert(old_values, places, values)
 
 
-@jit
+def distinct(ascending: Array) -> Array:
+    """Indices in order, without their repeats."""
+    is_new = np.empty(len(ascending), bool)
+    is_new[:1], is_new[1:] = True, ascending[1:] != ascending[:-1]
+    return ascending[is_new]
+
+
+def union(*indices: Array) -> Array:
+    joined = np.concatenate(indices)
+    joined.sort(kind="stable")  # which merges the runs that are in order already
+    return distinct(joined)
+
+
 def common(ai: Array, bi: Array) -> tuple[Array, Array]:
     """Where in each of two index arrays the indices are that both hold."""
     places = np.empty((2, min(len(ai), len(bi))), np.int64)
+    count = _intersect(ai, bi, places)
+    return places[0, :count], places[1, :count]
+
+
+@jit
+def _intersect(ai: Array, bi: Array, places: Array) -> int:
     i = j = count = 0
     while i < len(ai) and j < len(bi):
         p, q = ai[i], bi[j]
@@ -56,26 +83,26 @@ def common(ai: Array, bi: Array) -> tuple[Array, Array]:
         count += p == q
         i += p <= q
         j += q <= p
-    return places[0, :count], places[1, :count]
+    return count
 
 
-def merged(operation: str, a: Entries, b: Entries, scalar: Scalar) -> Entries:
+def merged(operation: np.ufunc, ai: Array, av: Array, bi: Array, bv: Array, scalar: Scalar) -> Entries:
     """The entries of a + b, a - b or a × b."""
-    room = len(a[0]) + len(b[0])
-    indices, values = np.empty(room, np.int64), np.empty(room, scalar.dtype)
-    # These operations give the same bits with and without a sign, which saves compiling both.
-    bits = f"u{scalar.dtype.itemsize}" if scalar.is_integer and not scalar.is_wide else scalar.dtype
-    x, y, results = (array if scalar.is_wide else array.view(bits) for array in (a[1], b[1], values))
+    if scalar.kind == "i" and not scalar.is_wide:  # a sign does not change the bits, so compile only one
+        bits = Scalar.of(f"u{scalar[1:]}")
+        indices, values = merged(operation, ai, av.view(bits.dtype), bi, bv.view(bits.dtype), bits)
+        return indices, values.view(scalar.dtype)
+    room, dtype = len(ai) + len(bi), scalar.dtype
+    indices, values = np.empty(room, np.int64), np.empty(room, dtype)
     merge = _merge.py_func if scalar.is_wide else _merge
-    count = merge(_CODES[operation], a[0], x, b[0], y, np.zeros(3, bits), indices, results)
-    del results
-    for array in (indices, values):
-        array.resize(count, refcheck=False)
+    count = merge(_CODES[operation], ai, av, bi, bv, np.zeros(3, dtype), indices, values)
+    indices.resize(count, refcheck=False)
+    values.resize(count, refcheck=False)
     return without_zeros(indices, scalar.wrapped(values)) if scalar.is_wide else (indices, values)
 
 
 _ADD, _SUBTRACT, _MULTIPLY = range(3)
-_CODES = {"add": _ADD, "subtract": _SUBTRACT, "multiply": _MULTIPLY}
+_CODES: dict[np.ufunc, int] = {np.add: _ADD, np.subtract: _SUBTRACT, np.multiply: _MULTIPLY}
 
 
 @jit

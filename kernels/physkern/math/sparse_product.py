@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from physkern._jit import inline, threaded
 from physkern.math import sparse
 from physkern.math.rows import by_rows, rows_before
-from physkern.math.scalars import Array
+from physkern.math.scalars import Array, quiet
 
 
 def sparse_product(a: Any, b: Any) -> sparse.Entries:
@@ -21,7 +21,7 @@ def sparse_product(a: Any, b: Any) -> sparse.Entries:
     work = count * (1 + len(b._values) // max(inner, 1))
     places = np.zeros(len(left.starts), np.int64)
     _count_columns(count, *pattern, places[1:], work=work)
-    total = np.cumsum(places, out=places)[-1]
+    total = np.add.accumulate(places, out=places)[-1]
     indices, values = np.empty(total, np.int64), np.empty(total, a.dtype)
     _sum_rows(count, *pattern, left.rows, a._values, b._values, places, indices, values, work=work)
     return sparse.without_zeros(indices, values)
@@ -34,8 +34,7 @@ def _by_listing_terms(a: Any, b: Any) -> sparse.Entries:
     firsts, stops = (np.searchsorted(b._indices, k * width) for k in (inner, inner + 1))
     left = np.repeat(np.arange(len(inner)), stops - firsts)
     right = np.arange(len(left)) + (stops - np.cumsum(stops - firsts))[left]
-    with np.errstate(all="ignore"):
-        terms = a._values[left] * b._values[right]
+    terms = quiet().run(np.multiply, a._values[left], b._values[right])
     return sparse.coalesced((rows - inner)[left] * width + b._indices[right], terms, a._scalar)
 
 
@@ -78,7 +77,9 @@ def _sum_rows(
 ) -> None:
     # A row is summed in a dense array. A tree of bits, 64 to a node, marks the columns in use: `leaves` has
     # a bit for each column, `twigs` for each leaf, `branches` for each twig. A walk lists them in order.
-    sums = np.zeros(width, a.dtype)
+    sums = np.empty(width, a.dtype)
+    for j in range(width):  # np.zeros would be compiled anew for each dtype
+        sums[j] = 0
     leaves = np.zeros((width >> 6) + 1, np.int64)
     twigs = np.zeros((width >> 12) + 1, np.int64)
     branches = np.zeros((width >> 18) + 1, np.int64)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from physkern._arrays import integer
+from physkern.math import sparse
 from physkern.math.casts import convert
 from physkern.math.scalars import Array, Scalar
 
@@ -29,7 +30,6 @@ class RawStorage:  # no ABC, whose isinstance would be a tenth of a small call
     __array_priority__ = 100  # `array @ container` is ours to work out
     _shape: tuple[int, ...]
     _scalar: Scalar
-    _operand_backend = "dense"  # how containers unpack it to work with it
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -75,11 +75,13 @@ class RawStorage:  # no ABC, whose isinstance would be a tenth of a small call
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         """The logical values. Only the dense backend gives them without a copy."""
 
-    def entries(self) -> tuple[Array, Array]:
+    @abstractmethod
+    def _as_container(self) -> Any:
+        """The same values in a container, to work with them as an operand."""
+
+    def entries(self) -> sparse.Entries:
         """The ascending flat indices of the non-zero logical elements, and their values."""
-        flat = np.asarray(self).ravel()
-        indices = np.flatnonzero(flat != 0)
-        return indices, flat[indices]
+        return sparse.entries_of(self.__array__().ravel())
 
     def for_each(self, callback: Callable[[int, Any], object]) -> None:
         """Call `callback(flat_index, value)` with Python numbers for each stored value, in order."""
@@ -111,16 +113,16 @@ class RawStorage:  # no ABC, whose isinstance would be a tenth of a small call
 
 def checked_shape(shape: Any) -> tuple[int, ...]:
     """A shape as a tuple, refused if it has no axes or too many, or more than 2⁶³ − 1 elements."""
-    extents = (shape,) if isinstance(shape, int | np.integer) else shape
+    extents = (shape,) if isinstance(shape, (int, np.integer)) else shape
     if not 1 <= len(extents) <= MAX_RANK:
         raise ValueError(f"a shape must have 1 to {MAX_RANK} axes, not {len(extents)}")
-    extents = tuple(integer("an extent of the shape", extent) for extent in extents)
-    if math.prod(max(extent, 1) for extent in extents) > MAX_SIZE:
+    extents = tuple([integer("an extent of the shape", extent) for extent in extents])
+    if math.prod(filter(None, extents)) > MAX_SIZE:
         raise ValueError(f"shape {extents} has more than 2**63 - 1 elements")
     return extents
 
 
 def read_only(array: Array) -> Array:
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

@@ -1,18 +1,17 @@
 """Square matrices that store only their free entries, packed row by row."""
 
-import cmath
 import operator
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from physkern._arrays import integer
-from physkern.math import packed, reductions, sparse
-from physkern.math.arithmetic import deliver, dense_values, destination, on_arrays, operand
+from physkern.math import packed, packed_product, reductions, sparse
+from physkern.math.arithmetic import destination, keeps_zero, on_arrays, operand
 from physkern.math.container import Container
 from physkern.math.matrix import Matrix
 from physkern.math.operators import Operators
-from physkern.math.scalars import Array
+from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import RawStorage, checked_shape
 from physkern.math.tensor import Tensor
 
@@ -35,10 +34,13 @@ class StructuredMatrix(RawStorage, Operators):
             raise ValueError(
                 f"the free entries must be a flat list, not of shape {self._free.shape}; see from_dense"
             )
-        if self._mirror < 0 and self._free.scalar.kind == "u":
-            raise TypeError(f"an antisymmetric matrix needs a signed scalar, not {self._free.scalar}")
+        self._check_scalar(self._free.scalar)
         n = self._layout.side(len(self._free))
         self._shape, self._scalar = checked_shape((n, n)), self._free.scalar
+
+    def _check_scalar(self, scalar: Scalar) -> None:
+        if self._mirror < 0 and scalar.kind == "u":
+            raise TypeError(f"an antisymmetric matrix needs a signed scalar, not {scalar}")
 
     def _like(self, free: Tensor) -> Self:
         result = object.__new__(type(self))
@@ -80,23 +82,24 @@ class StructuredMatrix(RawStorage, Operators):
         return self._fresh_array(self._unpacked, dtype, copy)
 
     def _unpacked(self) -> Array:
-        values, mask = np.zeros(self._shape, self.dtype), self._layout.mask(len(self))
-        if self._mirror:
-            values.T[mask] = self.buffer if self._mirror > 0 else (-self._free).buffer
-        values[mask] = self.buffer
-        return values
+        return packed.unpacked(self._layout, self._mirror, self._shape[0], self._free._values, self._scalar)
 
     def to_dense(self) -> Matrix:
         return Matrix._new(self._shape, self._scalar, None, self._unpacked())
 
     def to_sparse(self) -> Matrix:
-        return Matrix(self, backend="sparse")
+        return Matrix._new(self._shape, self._scalar, *self.entries())
+
+    def _as_container(self) -> Matrix:
+        return self.to_dense()
 
     def copy(self) -> Self:
         return self._like(self._free.copy())
 
     def cast(self, scalar: Any) -> Self:
-        return type(self)(self._free.cast(scalar))
+        free = self._free.cast(scalar)
+        self._check_scalar(free._scalar)
+        return self._like(free)
 
     def __len__(self) -> int:
         return self._shape[0]
@@ -148,25 +151,32 @@ class StructuredMatrix(RawStorage, Operators):
 
     def scale(self, factor: Any, out: Any = None) -> Any:
         factor = self._free._element(factor)
-        keeps_zeros = self._scalar.is_integer or cmath.isfinite(factor)
-        return self._elementwise(Tensor.scale, keeps_zeros or self._mirror > 0, factor, out)
+        stays = self._mirror > 0 or keeps_zero(np.multiply, factor, self._scalar)
+        return self._elementwise(Tensor.scale, stays, factor, out)
 
     def _divide_by(self, number: Any, out: Any) -> Any:
         number = self._free._element(number)
-        keeps_zeros = self._scalar.is_integer or abs(number) > 0
-        return self._elementwise(Tensor._divide_by, keeps_zeros or self._mirror > 0, number, out)
+        stays = self._mirror > 0 or keeps_zero(np.divide, number, self._scalar)
+        return self._elementwise(Tensor._divide_by, stays, number, out)
 
     def _elementwise(self, method: Any, stays: bool, other: Any, out: Any) -> Any:
         """`method` on the free entries if the result `stays` in the structure, or else on all elements."""
-        if isinstance(out, StructuredMatrix) and not (stays and type(out) is type(self)):
+        is_packed = isinstance(out, StructuredMatrix)
+        if is_packed and not (stays and type(out) is type(self)):
             raise TypeError(f"the result is no {type(out).__name__}, so out cannot be one")
-        if not stays or not (out is None or isinstance(out, StructuredMatrix)):
+        if not stays or not (is_packed or out is None):
             return method(self.to_dense(), other, out)
-        for name, matrix in (("the right operand", other), ("out", out)):
-            if isinstance(matrix, StructuredMatrix) and matrix._shape != self._shape:
-                raise ValueError(f"{name} must have shape {self._shape}, not {matrix._shape}")
-        free = method(self._free, getattr(other, "_free", other), None if out is None else out._free)
-        return self._like(free) if out is None else out
+        if isinstance(other, StructuredMatrix):
+            other = self._free_of(other, "the right operand")
+        if out is None:
+            return self._like(method(self._free, other, None))
+        method(self._free, other, self._free_of(out, "out"))
+        return out
+
+    def _free_of(self, matrix: "StructuredMatrix", name: str) -> Tensor:
+        if matrix._shape != self._shape:
+            raise ValueError(f"{name} must have shape {self._shape}, not {matrix._shape}")
+        return matrix._free
 
     def __neg__(self) -> Self:
         return self._like(-self._free)
@@ -181,12 +191,10 @@ class StructuredMatrix(RawStorage, Operators):
         return self.copy() if self._mirror > 0 else -self
 
     def hermitian_transpose(self) -> Any:
-        return self.conjugate().transpose()
+        return (self.conjugate() if self._scalar.kind == "c" else self).transpose()
 
     def trace(self) -> Any:
-        n = len(self)
-        rows = np.arange(0 if self._layout.gap else n)
-        return reductions.sum(self.buffer[self._layout.start(n, rows) + rows - self._layout.first(rows)])
+        return reductions.total(self._free._values[packed.diagonal(self._layout, self._shape[0])])
 
     def max_abs(self) -> Any:
         return self._free.max_abs()
@@ -195,22 +203,30 @@ class StructuredMatrix(RawStorage, Operators):
         """The product with a vector or a matrix. It is dense, and a NumPy array if `other` is one."""
         right = operand(other, self._scalar)
         if right._shape != self._shape[:1] or self._scalar.is_wide:
-            return self._by_matrix(Matrix.matmul, other, out)
-        target = destination(out, self._scalar, right._shape)
-        values = self._times_vector(right.to_dense()._values, dense_values(target))
-        if out is None and not isinstance(other, RawStorage):
-            return values
-        return deliver(Tensor._new(right._shape, self._scalar, None, values), self._free, target, out)
+            return self._by_matrix(Matrix.matmul, right if isinstance(other, RawStorage) else other, out)
+        values = self._times_vector(right.to_dense()._values, destination(out, self._scalar, right._shape))
+        return self._free._deliver_product(Tensor, right._shape, None, values, other, out)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        left = operand(other, self._scalar, name="the left operand")
+        if left._shape != self._shape[:1] or self._scalar.is_wide:
+            return super().__rmatmul__(other)
+        return self._vector_times(left._values)
 
     def _times_vector(self, x: Array, into: Array | None) -> Array:
-        return packed.times_vector(self._layout, self._mirror, self._free._values, x, into)
+        return packed_product.times_vector(self._layout, True, self._mirror, self._free._values, x, into)
+
+    def _vector_times(self, x: Array) -> Array:
+        if self._mirror:
+            return self._times_vector(x if self._mirror > 0 else -x, None)
+        return packed_product.times_vector(self._layout, False, 1, self._free._values, x, None)
 
     def apply(self, batch: Any, out: Any = None) -> Any:
         """This matrix times each row of `batch`, as for `Matrix.apply`."""
         return self._by_matrix(Matrix.apply, batch, out)
 
     def _by_matrix(self, method: Any, other: Any, out: Any) -> Any:
-        result = method(Matrix(self, backend=self._operand_backend), other, out)
+        result = method(self._as_container(), other, out)
         return result.to_dense() if out is None and isinstance(result, Container) else result
 
     def _from_array(self, array: Array) -> Tensor:
@@ -218,7 +234,7 @@ class StructuredMatrix(RawStorage, Operators):
 
     def __eq__(self, other: object) -> bool:
         """Equal in shape, scalar and every logical value."""
-        return Matrix(self, backend=self._operand_backend) == other
+        return self._as_container() == other
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({np.array2string(self.buffer, separator=', ')}, '{self._scalar}')"
@@ -229,10 +245,12 @@ class DiagonalMatrix(StructuredMatrix):
 
     __slots__ = ()
     _layout = packed.Diagonal()
-    _operand_backend = "sparse"
 
     def stored_indices(self) -> Array:
         return np.arange(len(self)) * (len(self) + 1)
+
+    def _as_container(self) -> Matrix:
+        return self.to_sparse()
 
     def entries(self) -> sparse.Entries:
         return sparse.without_zeros(self.stored_indices(), self.buffer.copy())
@@ -250,7 +268,10 @@ class DiagonalMatrix(StructuredMatrix):
         return self.multiply(other, out) if type(other) is type(self) else super().matmul(other, out)
 
     def _times_vector(self, x: Array, into: Array | None) -> Array:
-        return on_arrays("multiply", self._free._values, x, self._scalar, into)
+        return on_arrays(np.multiply, self._free._values, x, self._scalar, into)
+
+    def _vector_times(self, x: Array) -> Array:
+        return self._times_vector(x, None)
 
 
 class SymmetricMatrix(StructuredMatrix):

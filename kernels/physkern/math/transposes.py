@@ -10,6 +10,7 @@ from physkern.math.rows import by_rows, rows_before
 from physkern.math.scalars import Array
 
 _TILE = 32  # a tile's rows and columns stay in the first-level cache
+_BY_SIZE = {dtype.itemsize: dtype for dtype in map(np.dtype, ("u1", "u2", "f4", "f8", "c16"))}
 
 
 def transposed(a: C, into: Array | None = None) -> C:
@@ -27,7 +28,8 @@ def transposed(a: C, into: Array | None = None) -> C:
 
 def _as_bits(values: Array) -> Array:
     """Moving values needs only their size, so one kernel serves many dtypes."""
-    return values if values.itemsize == 16 else values.view(f"u{values.itemsize}")
+    bits = _BY_SIZE[values.itemsize]
+    return values if values.dtype is bits else values.view(bits)
 
 
 def _sparse(a: Any) -> tuple[Array, Array]:
@@ -68,10 +70,10 @@ def _sort_by_column(
     # Each thread counts all the entries, to find where in each column its own rows go.
     first, last = rows_before(starts, start), rows_before(starts, stop)
     places, own = np.zeros(width + 1, np.int64), starts[first]
-    for column in columns[:own]:
-        places[column] += 1
-    for column in columns[own:]:
-        places[np.int64(column) + 1] += 1
+    for entry in range(own):
+        places[columns[entry]] += 1
+    for entry in range(own, np.uint64(len(columns))):
+        places[np.int64(columns[entry]) + 1] += 1
     for column in range(1, width):
         places[column] += places[column - 1]
     for k in range(first, last):

@@ -7,11 +7,11 @@ import numpy as np
 
 from physkern._jit import inline, jit, threaded
 from physkern.math import sparse
-from physkern.math.arithmetic import C, apart, filled, on_arrays, run, wrap
+from physkern.math.arithmetic import C, apart, filled, for_scalar, on_arrays, wrap
 from physkern.math.container import Container
-from physkern.math.lanes import block_sum
+from physkern.math.lanes import sums_from
 from physkern.math.reductions import BLOCK, SAFE_SQUARES, real_parts
-from physkern.math.rows import by_rows
+from physkern.math.rows import by_rows, row_of_each
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import checked_shape
 
@@ -26,15 +26,16 @@ def cross(a: C, b: Container, into: Array | None) -> C:
     """The cross products of the vectors along the last axis, which has 3 elements."""
     if a._indices is None or b._indices is None:
         return a._like(None, _dense_cross(a.to_dense()._values, b.to_dense()._values, a._scalar, into))
-    wanted = np.add.outer(np.intersect1d(a._indices // 3, b._indices // 3) * 3, np.arange(3))
-    x, y = sparse.values_at(a.entries(), wanted), sparse.values_at(b.entries(), wanted)
+    in_a, in_b = sparse.distinct(a._indices // 3), sparse.distinct(b._indices // 3)
+    wanted = np.add.outer(in_a[sparse.common(in_a, in_b)[0]] * 3, np.arange(3))
+    x, y = (sparse.values_at(v, wanted) for v in ((a._indices, a._values), (b._indices, b._values)))
     return a._like(*sparse.without_zeros(wanted.ravel(), _dense_cross(x, y, a._scalar, None).ravel()))
 
 
 def _dense_cross(a: Array, b: Array, scalar: Scalar, into: Array | None) -> Array:
     a, b = apart(a, into, in_step=True), apart(b, into, in_step=True)
     out = np.empty(a.shape, a.dtype) if into is None else into
-    run(_cross, scalar, a.size // 3, a.ravel(), b.ravel(), out.ravel(), work=a.size)
+    for_scalar(_cross, scalar)(a.size // 3, a.ravel(), b.ravel(), out.ravel(), work=a.size)
     return wrap(out, scalar)
 
 
@@ -57,7 +58,7 @@ def wedge(a: C, b: Container, into: Array | None) -> C:
         return a._new(
             (n, n), scalar, None, _dense_wedge(a.to_dense()._values, b.to_dense()._values, scalar, into)
         )
-    shape, used = checked_shape((n, n)), np.union1d(a._indices, b._indices)
+    shape, used = checked_shape((n, n)), sparse.union(a._indices, b._indices)
     values = _dense_wedge(
         sparse.values_at(a.entries(), used), sparse.values_at(b.entries(), used), scalar, None
     )
@@ -66,7 +67,7 @@ def wedge(a: C, b: Container, into: Array | None) -> C:
 
 def _dense_wedge(a: Array, b: Array, scalar: Scalar, into: Array | None) -> Array:
     out = np.empty((len(a), len(a)), a.dtype) if into is None else into
-    run(_wedge, scalar, len(a), apart(a, into), apart(b, into), out, work=out.size)
+    for_scalar(_wedge, scalar)(len(a), apart(a, into), apart(b, into), out, work=out.size)
     return wrap(out, scalar)
 
 
@@ -89,7 +90,7 @@ def polar(vectors: Container, radii: Array | None, directions: Array | None) -> 
         return
     rows, starts, _ = by_rows(vectors)
     lengths = np.empty(len(rows), parts.dtype)
-    _polar(len(rows), parts, starts * parts_each, 0, lengths, units, work=parts.size)
+    _polar(len(rows), parts, starts if parts_each == 1 else 2 * starts, 0, lengths, units, work=parts.size)
     if radii is not None:
         radii.fill(0)
         radii[rows] = lengths
@@ -129,23 +130,26 @@ def _in_lanes(parts: Array) -> float:
     """A long vector's sum of squares. The lanes have the precision of `parts`, and so its narrower range."""
     total = 0.0
     for first in range(0, len(parts), BLOCK):
-        block = parts[first : first + BLOCK]
-        total += block_sum(block, block, False)
-    return total if _SMALLEST_IN_F32 < total < math.inf else _squares(parts, 0, len(parts), 1.0)
+        total += sums_from(parts, parts, False, (first,), min(BLOCK, len(parts) - first))[0]
+    return (
+        total
+        if _SMALLEST_IN_F32 < total < math.inf
+        else _squares(parts, np.uint64(0), np.uint64(len(parts)), 1.0)
+    )
 
 
 def scale_each(vectors: C, factors: Array, into: Array | None) -> C:
     """Row k times factors[k]."""
     scalar = vectors._scalar
     if vectors._indices is not None:
-        if scalar.is_integer or np.isfinite(factors).all():
-            spread = factors[vectors._indices // max(vectors._shape[1], 1)]
-            return vectors._with_stored(on_arrays("multiply", vectors._values, spread, scalar), scalar)
+        if scalar.is_integer or np.count_nonzero(np.isfinite(factors)) == len(factors):
+            spread = factors[row_of_each(vectors).view(np.int64)]
+            return vectors._with_stored(on_arrays(np.multiply, vectors._values, spread, scalar), scalar)
         vectors = filled(vectors)
     values, factors = apart(vectors._values, into, in_step=True), apart(factors, into)
     out = np.empty(values.shape, values.dtype) if into is None else into
-    run(_scale_each, scalar, len(out), values, factors, out, work=out.size)
-    return vectors._like(None, wrap(out, scalar))
+    for_scalar(_scale_each, scalar)(len(out), values, factors, out, work=out.size)
+    return vectors._new(out.shape, scalar, None, wrap(out, scalar))
 
 
 @threaded

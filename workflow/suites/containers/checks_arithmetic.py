@@ -24,12 +24,10 @@ OPERATIONS = list(reference.FORMULAS)
 
 def every_mix(a, b, divisor, kind, scalar):
     results = []
-    for operation, left, right, to in itertools.product(OPERATIONS, BACKENDS, BACKENDS, DESTINATIONS):
-        x, y = (
-            build(kind, a, scalar, left),
-            build(kind, divisor if operation == "divide" else b, scalar, right),
-        )
-        results.append(with_destination(partial(getattr(x, operation), y), x, to))
+    for operation, left, right in itertools.product(OPERATIONS, BACKENDS, BACKENDS):
+        x = build(kind, a, scalar, left)
+        y = build(kind, divisor if operation == "divide" else b, scalar, right)
+        results += [with_destination(partial(getattr(x, operation), y), x, to) for to in DESTINATIONS]
     return stacked(results)
 
 
@@ -80,26 +78,34 @@ def implicit_zeros_follow_ieee(data, special):
 
 def long_arithmetic(a, b, scalar):
     x, y = Tensor(a, scalar), Tensor(b, scalar)
-    return [np.asarray(z) for z in (x + y, x - y, x * y, x / y, x * 3)]
+    return [np.asarray(z) for z in (x + y, x - y, x * y, x / y, x * 3, x / -3)]
+
+
+def long_by_formula(a, b, scalar):
+    pairs = [*((op, b) for op in OPERATIONS), ("multiply", [3] * len(a)), ("divide", [-3] * len(a))]
+    return [np.array(reference.elementwise(operation, a, right)) for operation, right in pairs]
 
 
 @check(
     kernel=long_arithmetic,
-    reference=lambda a, b, scalar: [
-        *(reference.elementwise(op, a, b) for op in OPERATIONS),
-        [3 * x for x in a.tolist()],
-    ],
-    params=[
-        {"scalar": ["f64"], "n": [4095, 4096, 70_001]},
-        {"scalar": ["i32"], "n": [40_001]},
-        {"scalar": ["i128", "complex_f64"], "n": [4097]},
-    ],
+    reference=long_by_formula,
+    params={"scalar": ["i32"], "n": [131_073]},
     tolerance=rounding,
     reproducible=True,
 )
 def long_dense_arithmetic(data, scalar, n):
+    """Long enough for the compiled loops, whose floats the suite `simd` checks."""
     a, b = (values(data, (n,), scalar, zeros, small=True) for zeros in (0.1, 0))
     return {"a": a, "b": b, "scalar": scalar}
+
+
+@check(
+    kernel=lambda a: np.asarray(Tensor(a) / 3),
+    reference=lambda a: np.array([x / 3 for x in a.tolist()]),
+    tolerance=Tolerance.exact(),
+)
+def long_floats_over_a_number(data):
+    return {"a": data.random_field(65_536)}
 
 
 def by_operators(a, b, scalar):
@@ -221,7 +227,8 @@ def overlap_by_formula(memory, operation, shift):
     kernel=into_overlap,
     reference=overlap_by_formula,
     params=[
-        {"scalar": ["f64"], "operation": ["subtract"], "n": [30, 5000], "shift": [0, 1]},
+        {"scalar": ["f64"], "operation": ["subtract"], "n": [30], "shift": [0, 1]},
+        {"scalar": ["i32"], "operation": ["subtract"], "n": [131_076], "shift": [1]},
         {"scalar": ["i32"], "operation": ["divide"], "n": [30], "shift": [-2, 0, 1]},
     ],
     outputs=["memory"],

@@ -91,7 +91,9 @@ REFUSED = {
         "stored_zero": (r"values\[1\] is zero", lambda a, out: Tensor.from_entries(6, [0, 1], [1, -0.0])),
         "too_few_values": ("one for each", lambda a, out: Tensor.from_entries(6, [0, 1], [1])),
         "too_many_values": ("one for each", lambda a, out: Tensor.from_coordinates(6, [[0]], [1, 2])),
-        "short_coordinates": (r"shape \(m, 2\)", lambda a, out: Tensor(a).flat_index([1])),
+        "short_coordinates": (r"shape \(m, 2\)", lambda a, out: Tensor.from_coordinates((2, 3), [[1]], [1])),
+        "too_few_coordinates": ("needs 2 coordinates, not 1", lambda a, out: Tensor(a).flat_index([1])),
+        "backend_of_zeros": ("'dense' or 'sparse'", lambda a, out: Tensor.zeros(2, backend="packed")),
     },
     TypeError: {
         "operand_scalar": ("must hold f64, not f32", lambda a, out: Tensor(a).add(a.astype("f4"), out)),
@@ -117,7 +119,9 @@ REFUSED = {
             r"\[0, 3\] is out",
             lambda a, out: Tensor.from_coordinates((2, 3), [[1, 1], [0, 3]], [1, 2]),
         ),
-        "negative_coordinate": (r"\[-1, 0\] is out", lambda a, out: Tensor(a).flat_index([-1, 0])),
+        "negative_coordinate": (r"\[-1\] is out", lambda a, out: Tensor.from_coordinates(3, [[-1]], [1])),
+        "element_before_the_start": (r"\[-1, 0\] is out", lambda a, out: Tensor(a).flat_index([-1, 0])),
+        "element_past_the_end": (r"\[0, 3\] is out", lambda a, out: Tensor(a).flat_index([0, 3])),
     },
     ZeroDivisionError: {
         "zero_in_the_divisor": (

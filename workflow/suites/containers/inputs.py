@@ -24,8 +24,11 @@ def rounding(scalar):
 
 def values(data, shape, scalar, zeros=0.4, small=False):
     """Integers span their whole range, unless `small`. Floats have magnitudes from 0.5 to 1."""
-    if scalar[0] in "iu":
-        low, high = (-9 * (scalar[0] == "i"), 9) if small else reference.limits(scalar)
+    if scalar[0] in "iu" and small:
+        signs = data.random_sign(*shape, dtype=int) if scalar[0] == "i" else 1
+        array = (data.rng.integers(1, 10, shape) * signs).astype(DTYPES[scalar])
+    elif scalar[0] in "iu":
+        low, high = reference.limits(scalar)
         drawn = [low + int.from_bytes(data.rng.bytes(16)) % (high - low + 1) for _ in range(np.prod(shape))]
         array = np.array([n or 1 for n in drawn], DTYPES[scalar]).reshape(shape)
     else:

@@ -8,7 +8,7 @@ from kernelproof import Tolerance, check
 from physkern import math
 
 BITWISE = {"tolerance": Tolerance.bitwise(), "reproducible": True, "timed": False}
-LENGTHS = [7, 15, 16, 17, 31, 32, 33, 63, 100, 1023, 1024, 1025, 2049, 5000]
+LENGTHS = [7, 15, 16, 17, 31, 32, 33, 63, 100, 1023, 1024, 1025, 2049, 3072, 5000]
 
 
 @check(
@@ -70,8 +70,7 @@ def with_a_spike(spike, places):
     **BITWISE,
 )
 def largest_magnitude_at_the_ends_of_blocks(data, scalar):
-    ends = (0, 1, 1022, 1023, 1024, 1025, 2047, 2048)
-    return {
-        "spike": np.nextafter(np.dtype(FLOATS[scalar]).type(2), 0),  # every bit of its mantissa is set
-        "places": [(n, at) for n in (1023, 1024, 1025, 2049) for at in ends if at < n],
-    }
+    spike = np.nextafter(np.dtype(FLOATS[scalar]).type(2), 0)  # every bit of its mantissa is set
+    threaded = 2**19 // spike.itemsize
+    places = [(n, at) for n in (1, threaded - 1, threaded, threaded + 1) for at in (0, n - 1)]
+    return {"spike": spike, "places": places + [(threaded, at) for at in (1, 1022, 1023, 1024, 2047, 2048)]}

@@ -64,9 +64,9 @@ def short_sums(data, scalar):
     kernel=sums,
     reference=sums_by_formula,
     params=[
-        {"scalar": ["f64"], "n": [131_071, 131_072, 150_001]},
-        {"scalar": ["f32"], "n": [270_001]},
-        {"scalar": ["complex_f64"], "n": [70_001]},
+        {"scalar": ["f64"], "n": [65_535, 65_536, 75_001]},
+        {"scalar": ["f32"], "n": [135_001]},
+        {"scalar": ["complex_f64"], "n": [35_001]},
     ],
     reproducible=True,
 )

@@ -10,26 +10,27 @@ from physkern.math import elementwise
 
 BITWISE = {"tolerance": Tolerance.bitwise(), "reproducible": True}
 OPERATIONS = ["add", "subtract", "multiply", "divide", "scale"]
-# Allocating; into a third array, through the caches or past them; and in place on a, on b or on both.
-FORMS = ["new", "into", "streamed", "left", "right", "both"]
+# Allocating; into a third array, through the caches or past them; and in place on a, on b or on both. These
+# run the compiled loops at any size, but "as_shipped" leaves small arrays to NumPy.
+FORMS = ["new", "into", "streamed", "left", "right", "both", "as_shipped"]
 REALS = ["float32", "float64"]
 THREADED_BYTES = 512 * 1024
 
 
-def call(operation, a, b, factor, out=None, **options):
-    return getattr(elementwise, operation)(a, factor if operation == "scale" else b, out, **options)
+def call(operation, a, b, factor, out=None, form="into", **options):
+    usual = elementwise.COMPILED_BYTES, elementwise.STREAM_BYTES
+    as_if_large = {"as_shipped": usual, "streamed": (0, 0)}.get(form, (0, usual[1]))
+    elementwise.COMPILED_BYTES, elementwise.STREAM_BYTES = as_if_large
+    try:
+        return getattr(elementwise, operation)(a, factor if operation == "scale" else b, out, **options)
+    finally:
+        elementwise.COMPILED_BYTES, elementwise.STREAM_BYTES = usual
 
 
 def in_form(operation, form, a, b, spare, factor, **options):
     """Calls one form, which may overwrite any of the three arrays."""
     out = {"new": None, "left": a, "right": b, "both": a}.get(form, spare)
-    usual = elementwise.STREAM_BYTES
-    if form == "streamed":  # as if these arrays were huge
-        elementwise.STREAM_BYTES = 0
-    try:
-        result = call(operation, a, a if form == "both" else b, factor, out, **options)
-    finally:
-        elementwise.STREAM_BYTES = usual
+    result = call(operation, a, a if form == "both" else b, factor, out, form, **options)
     assert out is None or result is out
     return result
 
@@ -107,7 +108,8 @@ def every_operation(function):
     params=[
         {"dtype": REALS, "form": [form], "past": [past]}
         for form, past in [("into", -1), ("streamed", 0), ("left", 1), ("right", 2), ("new", 3)]
-    ],
+    ]
+    + [{"dtype": ["float64"], "form": ["as_shipped"], "past": [-1, 0]}],
     **BITWISE,
 )
 def around_the_parallel_threshold(data, dtype, form, past):
@@ -208,6 +210,15 @@ def within_by_scalars(operation, layout, memory):
 def strides_and_overlaps(data, layout, dtype):
     memory = 2.0 ** data.rng.integers(-9, 9, 400) * (1 + 1j if dtype == "complex128" else 1)
     return {"layout": layout, "memory": memory}
+
+
+@check(
+    kernel=lambda a: type(elementwise.add(a, a)).__name__,
+    reference=lambda a: "ndarray",
+    timed=False,
+)
+def no_axes_still_give_an_array(data):
+    return {"a": np.array(1.0)}
 
 
 def wide_integers(a, b):

@@ -49,6 +49,21 @@ def read_by_hand(structure, n, free, scalar):
 check(name="access", kernel=read, reference=read_by_hand, params=SMALL, tolerance=EXACT)(one_matrix)
 
 
+@check(
+    kernel=lambda structure, n, free, scalar: np.asarray(build(structure, free, scalar)),
+    reference=lambda structure, n, free, scalar: np.array(in_full(structure, n, free)),
+    params=[
+        {"structure": STRUCTURES, "n": [65], "scalar": ["f64"]},
+        {"structure": ["Antisymmetric"], "n": [64, 183], "scalar": ["f64"]},
+        {"structure": ["Antisymmetric"], "n": [65], "scalar": ["i128"]},
+    ],
+    tolerance=EXACT,
+    reproducible=True,
+)
+def large_dense_form(data, structure, n, scalar):
+    return one_matrix(data, structure, n, scalar)
+
+
 def writes(structure, n):
     """A value for every element, from outside the matrix. It is zero where the structure allows no other."""
     free = set(reference.free_positions(structure, n))

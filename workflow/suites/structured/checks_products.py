@@ -15,10 +15,12 @@ def times_vectors(structure, n, free, scalar, x):
         Tensor.full(n, 7, scalar, backend="sparse"),
     )
     m.matmul(vector.to_sparse(), out=out)
+    from_the_left = np.asarray(vector) @ m
     results = [m @ vector, m @ np.asarray(vector), out, m.matmul(vector, out=vector)]
     return {
         "products": [np.asarray(result) for result in results],
         "kinds": [f"{type(result).__name__} {getattr(result, 'backend', '')}" for result in results],
+        "from_the_left": from_the_left,
         "trace": m.trace(),
         "max_abs": m.max_abs(),
     }
@@ -29,6 +31,7 @@ def times_vectors_by_hand(structure, n, free, scalar, x):
     return {
         "products": [reference.times_vector(rows, x)] * 4,
         "kinds": ["Tensor dense", "ndarray ", "Tensor sparse", "Tensor dense"],
+        "from_the_left": reference.times_vector(reference.transpose(rows), x),
         "trace": reference.trace(rows),
         "max_abs": reference.largest_magnitude(rows),
     }
@@ -40,8 +43,9 @@ def times_vectors_by_hand(structure, n, free, scalar, x):
     params=[
         *SMALL,
         {"structure": STRUCTURES, "n": [71], "scalar": ["i16"]},
+        {"structure": STRUCTURES, "n": [12, 13, 14, 15], "scalar": ["f64"]},  # each remainder of a band
         {"structure": ["Symmetric", "StrictlyLower"], "n": [255, 256, 531], "scalar": ["f64"]},
-        {"structure": ["Antisymmetric"], "n": [37], "scalar": ["f64", "complex_f64"]},
+        {"structure": ["Antisymmetric", "Symmetric", "Lower"], "n": [37], "scalar": ["complex_f64"]},
     ],
     tolerance=CLOSE,
     reproducible=True,
@@ -84,7 +88,7 @@ def long_diagonal_by_hand(d, x):
 @check(
     kernel=long_diagonal_operations,
     reference=long_diagonal_by_hand,
-    params={"n": [15, 16, 17, 4095, 4097, 100_003]},
+    params={"n": [15, 16, 17, 100_003]},
     tolerance=EXACT,
     reproducible=True,
 )
