@@ -7,7 +7,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from importlib.metadata import distribution, version
 from pathlib import Path
@@ -15,7 +15,7 @@ from textwrap import indent
 from typing import Any
 
 from kernelproof import config as configuration
-from kernelproof import own_code, sources, upkeep
+from kernelproof import own_code, sources, upkeep, warm
 from kernelproof import plan as planning
 from kernelproof.errors import HARNESS, UsageError
 from kernelproof.files import fingerprint, write_text
@@ -76,6 +76,10 @@ class Run:
             if not dry:
                 plan.specs[0].stop_file.unlink(missing_ok=True)
                 upkeep.prune(plan)
+            if not dry and self._workflow.local_exec:
+                stack = ExitStack()
+                stack.enter_context(warm.servers())
+                atexit.register(stack.close)
         return plan
 
     @cached_property

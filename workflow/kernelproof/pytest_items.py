@@ -50,6 +50,8 @@ class CaseItem(pytest.Item):
     def __init__(self, *, case: Any, rows: dict[str, list[Row]], **options: Any) -> None:
         super().__init__(**options)
         self.case, self.rows = case, rows  # `rows` is shared by the cases of a check
+        if case.check.distributed:
+            self.add_marker("distributed")
 
     def runtest(self) -> None:
         from kernelproof.answer import prepare

@@ -14,6 +14,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "distributed: a case of a check with distributed=True")
+
+
 def pytest_pycollect_makemodule(module_path: Path, parent: Any) -> Any:
     """A suite that is named on the command line, or that has the name of a test module."""
     if not is_suite(module_path):

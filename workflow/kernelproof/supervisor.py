@@ -8,13 +8,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from kernelproof import launch
+from kernelproof import launch, warm
 from kernelproof.errors import HARNESS, MAX_MESSAGE
 from kernelproof.journal import Reader
 from kernelproof.spec import Spec
@@ -45,7 +45,6 @@ class Job:
     ranks: int = 1
     options: dict[str, Any] = field(default_factory=dict)
     stop: Callable[[Outcome], bool] = lambda outcome: False
-    program: Sequence[str] = ("kernelproof.worker",)  # the module that a rank runs, and its arguments
 
     def run(self, cases: list[str]) -> Outcome:
         outcome = Outcome()
@@ -61,19 +60,22 @@ class Job:
 
     def _attempt(self, cases: list[str], scratch: Path, outcome: Outcome) -> None:
         spec = self.spec
-        env = spec.env | launch.settings(spec.build, self.workers) | {"NUMBA_CACHE_DIR": str(scratch)}
-        order = {"spec": str(self.folder.absolute()), "task": self.task, "cases": cases, "env": env}
+        env = spec.env | launch.settings(spec.build, self.workers)
+        own = {"NUMBA_CACHE_DIR": str(scratch)}
+        order = {"spec": str(self.folder.absolute()), "task": self.task, "cases": cases, "env": env | own}
         order |= {"workers": self.workers, "ranks": self.ranks, **self.options}  # type: ignore[dict-item]
         (scratch / "order.json").write_text(json.dumps(order))
-        module, *arguments = self.program
+        shared = (
+            launch.environment(spec.build, self.workers, local=self.ranks == 1 or not spec.launcher) | env
+        )
+        module, *arguments = warm.program(self.folder, spec, self.task, self.ranks, shared)
         command = launch.command(module, [*arguments, str(scratch)], self.ranks, spec.launcher)
         readers: dict[Path, Reader] = {}
         ending: str | None
         try:
             process = subprocess.Popen(
                 command,
-                env=launch.environment(spec.build, self.workers, local=self.ranks == 1 or not spec.launcher)
-                | env,
+                env=shared | own,
                 cwd=spec.workdir,
                 stdin=subprocess.DEVNULL,
                 preexec_fn=partial(launch.die_with_parent, signal.SIGTERM),

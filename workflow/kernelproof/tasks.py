@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import event
 
 from kernelproof import compiler, failures, late, probes, sources, suite
@@ -33,6 +34,12 @@ class Task:
         self._used = 0
         compiler.install(lambda: (spec.compiled, spec.harness_compiled))
         event.register("numba:compile", _Clock(restart_clock))
+
+    @classmethod
+    def preload(cls, spec: Spec) -> None:
+        """What a server does once for all its workers. It must suit any suite, and start no threads."""
+        compiler.install(lambda: (spec.compiled, spec.harness_compiled))
+        warm_up()
 
     @cached_property
     def cases(self) -> dict[str, Case]:
@@ -79,6 +86,10 @@ class Reference(Task):
 
     _imported: dict[str, str] | None = None
 
+    @classmethod
+    def preload(cls, spec: Spec) -> None:
+        """It compares nothing, so the imports are all that it needs."""
+
     def _record_late(self, stamps: dict[str, str]) -> None:
         # A reference's key leaves out what only kernels use, so all that comes after the import is new to it.
         self._imported = self._imported or stamps
@@ -96,6 +107,11 @@ class Reference(Task):
 
 class Build(Task):
     """Calls each kernel once. Returns how many functions that compiled, and their kinds of instruction."""
+
+    @classmethod
+    def preload(cls, spec: Spec) -> None:
+        super().preload(spec)
+        numba.njit(lambda x: x[1:].sum() + np.empty(len(x)).size)(np.ones(1))  # the first compilation is slow
 
     def facts(self) -> dict[str, Any]:
         build = self.spec.build

@@ -5,15 +5,14 @@ import os
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from kernelproof import warm
 from kernelproof.errors import UsageError
 from kernelproof.files import write_record
-from kernelproof.mutation import warm
 from kernelproof.mutation.mutants import Mutant
 from kernelproof.mutation.records import (
     INVALID,
@@ -48,13 +47,11 @@ class Verdict:
     seconds: float = 0.0
 
 
-class Arena(ExitStack):
-    """Holds the warm processes of a batch."""
+class Arena:
+    """Decides the fate of one mutant after another."""
 
     def __init__(self, folder: Path, rivals: list[str]) -> None:
-        super().__init__()
         self._folder, self._judges = folder, [OWN, *rivals]
-        self._programs: dict[Any, list[str]] = {}
         self._vouched: set[Any] = set()
 
     def decide(self, mutant: Mutant, rounds: list[Round]) -> Verdict:
@@ -126,11 +123,6 @@ class Arena(ExitStack):
             "scratch": scratch,
         }
         job.stop = lambda outcome: bool(outcome.faults) or len(outcome.results) == len(limits)
-        if warm.can_start(ranks, spec.launcher):
-            key = (spec.build.name, workers)
-            if key not in self._programs:
-                self._programs[key] = self.enter_context(warm.server(spec, workers))
-            job.program = self._programs[key]
         return job.run(list(limits))
 
 
@@ -160,8 +152,8 @@ def main(record: Path) -> None:
     settings = json.loads(record.with_name(SETTINGS).read_text())
     head, *sample = read_all(record.with_name(SAMPLE))
     number, size = int(record.stem.removeprefix("batch-")), settings["batch"]
-    verdicts = {}
-    with Arena(record.parent.absolute(), settings["tolerances"]) as arena:
+    verdicts, arena = {}, Arena(record.parent.absolute(), settings["tolerances"])
+    with warm.servers():  # its own, as the job may be on a cluster's node
         for entry in sample[number * size : (number + 1) * size]:
             mutant, start = Mutant(**entry["mutant"]), time.monotonic()
             if mutant.id not in settings["carried"]:

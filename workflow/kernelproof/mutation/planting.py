@@ -1,5 +1,6 @@
 """What a worker does with a mutant: import it in the original's place, and hold cases against it."""
 
+import contextlib
 import linecache
 import time
 from collections.abc import Callable
@@ -9,7 +10,6 @@ from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
-import numba
 from numba.core.dispatcher import Dispatcher
 
 from kernelproof import compiler, ranks, sources
@@ -23,7 +23,7 @@ from kernelproof.mutation.tracing import lines_of
 from kernelproof.reach import Reach
 from kernelproof.rows import PASS
 from kernelproof.spec import Spec
-from kernelproof.tasks import Task
+from kernelproof.tasks import Build, Task
 from kernelproof.trial import ranks_for, run_case
 
 
@@ -39,7 +39,6 @@ class Face(Task):
     """
 
     def __init__(self, spec: Spec, order: dict[str, Any], restart_clock: Callable[..., None]) -> None:
-        numba.config.reload_config()  # numba was imported before this job had its environment
         super().__init__(spec, order, restart_clock)
         restart_clock(loading=True, timeout=min(order["limits"].values()))
         self._pending: list[str] = order["pending"]
@@ -50,6 +49,14 @@ class Face(Task):
         mutant = Mutant(**order["mutant"]) if order["mutant"] else None
         _import_in_place(mutant, order["source"])
         _keep_apart(mutant, Path(order["scratch"]), order["cached"])
+
+    @classmethod
+    def preload(cls, spec: Spec) -> None:
+        Build.preload(spec)
+        for path in spec.sources:
+            if path.endswith(".py") and sources.is_local(path) and not sources.is_harness(path):
+                with contextlib.suppress(OSError, SyntaxError):
+                    bytecode(Path(path).read_bytes(), path)
 
     def facts(self) -> dict[str, Any]:
         try:
