@@ -1,4 +1,4 @@
-"""Euler steps, pair forces, the kinetic summary and the thermostat."""
+"""Euler steps, pair forces and the kinetic summary."""
 
 import numpy as np
 
@@ -91,7 +91,7 @@ def force_race(particles, pairs, network, force):
 
 @benchmark(
     params=[{"side": [5, 20, 100], "shuffled": [False]}, {"side": [100], "shuffled": [True]}],
-    target=lambda side, shuffled: None if side < 100 else 2.0 if shuffled else 10.0,
+    target=lambda side, shuffled: None if side < 100 else 5.0 if shuffled else 10.0,
 )
 def spring_forces(data, side, shuffled):
     particles, pairs = cubic_crystal(data, side, shuffled)

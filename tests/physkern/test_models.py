@@ -64,7 +64,7 @@ def test_force_and_virial_are_derivatives_of_the_energy(seed, dim, alpha):
     assert np.abs(force.sum(axis=0)).max() <= 1e-13 * np.abs(force).sum()
 
 
-def test_a_network_follows_a_change_in_the_thread_count():
+def test_a_network_gives_the_same_bits_after_a_change_in_the_thread_count():
     rng = np.random.default_rng(1)
     r, first = rng.random((500, 3)), rng.integers(0, 500, 5000)
     network = SpringNetwork(np.stack([first, (first + rng.integers(1, 500, 5000)) % 500], axis=1), 1, 0.5)

@@ -1,8 +1,8 @@
-"""A list of pairs, shared out over ranks and threads.
+"""A list of pairs, turned into each particle's list of partners.
 
-Each thread owns a range of particles. It goes through every pair that touches them, in the order of the list,
-and writes to its own particles only. So nothing races, and the order of a particle's sum depends on neither
-threads nor ranks. The price is that a pair with two owners is evaluated by both.
+A thread sums the forces on its own particles only, in the order of the pairs. So nothing races, and the order
+of a sum depends on neither threads nor ranks. Each pair is evaluated from both its ends, which costs less
+than writing to a partner that could lie anywhere in memory.
 """
 
 from typing import Any
@@ -16,32 +16,37 @@ from physkern.models.particles import Particles
 
 Indices = NDArray[np.int64]
 
+AHEAD = 32  # spare entries at the end of `Bonds.partners`, so that a kernel may look this far ahead
+_FAR = 4096  # rows from a particle, beyond which a partner is seldom in the cache
+
 
 class Bonds:
-    """The pairs that touch this rank's particles. Building is collective; every index must name a particle.
+    """A bond for each end of a pair that lies on this rank. Building is collective; indices must be valid.
 
-    Part p owns the `width` particles from `p × width`, and the rows of `ends` from `starts[p]` up to
-    `starts[p + 1]`. Ends are rows of `with_ghosts(...)`, and `sources` gives each row's place in `pairs`.
+    Particle i has the bonds from `starts[i]` up to `starts[i + 1]`. For each, `partners` has a row of
+    `with_ghosts(...)`, and `sources` the row of `pairs`. `scattered` tells whether most partners are far.
     """
 
-    def __init__(self, pairs: Indices, particles: Particles, parts: int) -> None:
-        self.comm, self.bounds, self.parts = particles.comm, particles.bounds, parts
-        self.width = len(particles) // parts + 1
-        self.starts, self.sources = _group(pairs, particles.first, len(particles), self.width, parts)
-        ends = pairs.take(self.sources, axis=0)
+    def __init__(self, pairs: Indices, particles: Particles) -> None:
+        self.comm, self.bounds = particles.comm, particles.bounds
+        self.starts, places = _group(pairs.ravel(), particles.first, len(particles))
+        self.sources, partners = places >> 1, pairs.take(places ^ 1)
+        self.scattered = bool(2 * np.count_nonzero(abs(pairs[:, 0] - pairs[:, 1]) > _FAR) > len(pairs))
         if self.comm is not None:
-            self._plan_exchange(ends, particles.first, len(particles))
-        self.ends = ends.view(np.uint64)  # unsigned, to spare the kernels a test for negative indices
+            self._plan_exchange(partners, particles.first, len(particles))
+        index = np.promote_types(np.uint32, np.min_scalar_type(self.bounds[-1]))
+        self.partners = np.zeros(len(partners) + AHEAD, index)
+        self.partners[: len(partners)] = partners
 
-    def fits(self, particles: Particles, parts: int) -> bool:
-        return self.comm is particles.comm and (self.bounds, self.parts) == (particles.bounds, parts)
+    def fits(self, particles: Particles) -> bool:
+        return self.comm is particles.comm and self.bounds == particles.bounds
 
-    def _plan_exchange(self, ends: Indices, first: int, n: int) -> None:
-        """Agrees which rows each rank sends to which, and renumbers `ends` from global to local."""
-        remote = (ends < first) | (ends >= first + n)
-        ghosts, slots, uses = np.unique(ends[remote], return_inverse=True, return_counts=True)
-        ends -= first
-        ends[remote] = n + slots
+    def _plan_exchange(self, partners: Indices, first: int, n: int) -> None:
+        """Agrees which rows each rank sends to which, and renumbers `partners` from global to local."""
+        remote = (partners < first) | (partners >= first + n)
+        ghosts, slots, uses = np.unique(partners[remote], return_inverse=True, return_counts=True)
+        partners -= first
+        partners[remote] = n + slots
         cuts = np.searchsorted(ghosts, self.bounds[1:-1])
         wanted = np.split(ghosts, cuts)
         crossing = [int(part.sum()) for part in np.split(uses, cuts)]
@@ -64,23 +69,18 @@ class Bonds:
         return whole
 
 
+def _group(ends: Indices, first: int, n: int) -> tuple[Indices, Indices]:
+    """A stable counting sort of the `ends` from `first` up to `first + n`: the starts, and their places."""
+    # Ends on other ranks are sorted too, as if they belonged to one particle before and one after.
+    keys = np.clip(ends - (first - 1), 0, n + 1)
+    stops = np.bincount(keys, minlength=n + 2).cumsum()
+    places = np.empty_like(keys)
+    _place(keys, stops.copy(), places)
+    return stops[:-1] - stops[0], places[stops[0] : stops[n]]
+
+
 @jit
-def _group(pairs: Indices, first: int, n: int, width: int, parts: int) -> tuple[Indices, Indices]:
-    """A stable counting sort of the pairs by owner, with a pair listed once for each of its owners."""
-    owners = np.full((len(pairs), 2), -1, np.int32)
-    counts = np.zeros(parts + 1, np.int64)
-    for k in range(len(pairs)):
-        for side in range(2):
-            i = pairs[k, side] - first
-            if 0 <= i < n and i // width != owners[k, 0]:
-                owners[k, side] = i // width
-                counts[i // width + 1] += 1
-    starts = counts.cumsum()
-    free, sources = starts.copy(), np.empty(starts[parts], np.int64)
-    for k in range(len(pairs)):
-        for side in range(2):
-            owner = owners[k, side]
-            if owner >= 0:
-                sources[free[owner]] = k
-                free[owner] += 1
-    return starts, sources
+def _place(keys: Indices, stops: Indices, places: Indices) -> None:
+    for k in range(len(keys) - 1, -1, -1):
+        stops[keys[k]] -= 1
+        places[stops[keys[k]]] = k

@@ -3,12 +3,10 @@
 import math
 from typing import Any, ClassVar, NamedTuple, Self
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from physkern._arrays import as_array, check_finite, check_shape, together
-from physkern._jit import PARALLEL_WORK
 from physkern.math import reductions
 from physkern.models import _forces
 from physkern.models._bonds import Bonds
@@ -42,7 +40,7 @@ class Network:
         check_finite(self.parameter, laws[1])
         cutoffs = _checked_cutoffs((0, math.inf) if cutoff is None else cutoff, len(self))
         self._columns = [_compact(column) for column in (*laws, *cutoffs.T)]
-        self._bound: tuple[Bonds, _forces.Pairs] | None = None
+        self._bound: tuple[Bonds, _forces.Layout] | None = None
 
     def __len__(self) -> int:
         return len(self._pairs)
@@ -76,45 +74,45 @@ class Network:
         `box` is a `PeriodicBox`, or its edge lengths. The nearest image of a partner then acts.
         """
         check_particles(particles)
-        p = particles
-        self._run(_forces.accelerate, p, box, alive_only, p.rigid, p.inverse_mass, p.a)
+        self._add_up(particles, box, alive_only, particles.a, measuring=False)
 
     def potential(
         self, particles: Particles, *, box: Any = None, alive_only: bool = True
     ) -> PotentialSummary:
         """Sums over the pairs that `accelerate` would use, rigid ends included. No shift at the cutoff."""
         check_particles(particles)
-        sums = np.zeros((3, len(particles)))
-        self._run(_forces.measure, particles, box, alive_only, sums)
-        count, energy, virial = (float(reductions.sum(row, comm=particles.comm)) for row in sums)
+        sums = np.zeros((len(particles), 3))
+        self._add_up(particles, box, alive_only, sums, measuring=True)
+        # Each pair was met from both its ends.
+        count, energy, virial = (float(reductions.sum(x, comm=particles.comm)) / 2 for x in sums.T)
         return PotentialSummary(int(count), energy, virial)
 
-    def _run(self, kernel: Any, p: Particles, box: Any, alive_only: bool, *outputs: Any) -> None:
+    def _add_up(self, p: Particles, box: Any, alive_only: bool, out: Floats, measuring: bool) -> None:
+        r = p.r
         with together(p.comm):
             edges = _checked_box(box, p.dim)
-            if not math.isfinite(reductions.sum(p.r)):  # the quickest way to see that all are finite
-                check_finite("r", p.r)
+            if not math.isfinite(reductions.total(r.ravel())):  # the quickest way to see that all are finite
+                check_finite("r", r)
             if self._largest >= p.bounds[-1]:
                 raise IndexError(f"a pair names particle {self._largest}, but there are only {p.bounds[-1]}")
-        bonds, pairs = self._bind(p)
-        r = bonds.with_ghosts(p.r)
-        selected = bonds.with_ghosts(p.alive if alive_only else np.ones(len(p), np.bool_))
-        kernel(bonds.parts, r, selected, edges, *outputs, *pairs, work=len(self) * _STEPS_PER_PAIR)
+        bonds, layout = self._bind(p)
+        own = p.alive if alive_only else np.ones(len(r), np.bool_)
+        selected = bonds.with_ghosts(own)
+        if np.count_nonzero(selected) == len(selected):
+            selected = selected[:0]
+        acted_on, work = own if measuring else own & ~p.rigid, len(self) * _STEPS_PER_PAIR
+        arguments = bonds.with_ghosts(r), selected, edges, measuring, acted_on, p.inverse_mass, out
+        _forces.add_up(len(r), layout, *arguments, work=work)
 
-    def _bind(self, p: Particles) -> tuple[Bonds, _forces.Pairs]:
-        """The network shared out for particles like these, which is kept from one call to the next."""
-        parts = numba.get_num_threads() if len(self) * _STEPS_PER_PAIR >= PARALLEL_WORK else 1
+    def _bind(self, p: Particles) -> tuple[Bonds, _forces.Layout]:
+        """The network laid out for particles like these, which is kept from one call to the next."""
         bound = self._bound
-        stale = bound is None or not bound[0].fits(p, parts)
+        stale = bound is None or not bound[0].fits(p)
         if p.comm is not None:
             stale = p.comm.allreduce(stale)  # one rank may have a new network while the others keep theirs
         if stale or bound is None:
-            bonds = Bonds(self._pairs, p, parts)
-            columns = (np.repeat(x, _forces.TILE) if len(x) == 1 else x[bonds.sources] for x in self._columns)
-            bound = self._bound = (
-                bonds,
-                _forces.Pairs(self._kind, bonds.width, bonds.starts, bonds.ends, *columns),
-            )
+            bonds = Bonds(self._pairs, p)
+            bound = self._bound = bonds, _forces.lay_out(bonds, self._kind, self._columns)
         return bound
 
 

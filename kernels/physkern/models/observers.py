@@ -1,6 +1,7 @@
 """Measurements of the particles' motion. Under MPI every rank gets the value for all particles."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,19 +24,13 @@ class KineticSummary(NamedTuple):
 def kinetic_summary(particles: Particles, *, alive_only: bool = True) -> KineticSummary:
     """Measures the living particles, or all of them. Rigid particles count like any other."""
     check_particles(particles)
-    p = particles
-    count = int(np.count_nonzero(p.alive)) if alive_only else len(p)
+    p, alive = particles, particles.alive
+    count = int(np.count_nonzero(alive)) if alive_only else len(p)
     if p.comm is not None:
         count = p.comm.allreduce(count)
-
-    def sum_blocks(v: Floats, mass: Floats, alive: Mask) -> Floats:
-        sums = np.empty(-(-len(v) // _BLOCK))
-        mass.flags.writeable = False  # as `p.mass` is, so that one compiled signature serves
-        _doubled_energies(len(sums), v, mass, alive, bool(alive_only), sums, work=len(v))
-        return sums
-
-    sums = reductions.block_sums(sum_blocks, p.v, p.mass, p.alive, comm=p.comm, block=_BLOCK)
-    total = float(reductions.sum(sums))
+    sum_blocks = partial(_sums_of_blocks, bool(alive_only))
+    sums = reductions.block_sums(sum_blocks, p.v, p.mass, alive, comm=p.comm, block=_BLOCK)
+    total = float(reductions.total(sums))
     return KineticSummary(count, total / 2, total / (count * p.dim) if count else 0.0)
 
 
@@ -65,6 +60,13 @@ class Observer:
         self._calls += 1
 
 
+def _sums_of_blocks(alive_only: bool, v: Floats, mass: Floats, alive: Mask) -> Floats:
+    sums = np.empty(-(-len(v) // _BLOCK))
+    mass.setflags(write=False)  # as `Particles.mass` is, so that one compiled signature serves
+    _doubled_energies(len(sums), v, mass, alive, alive_only, sums, work=len(v))
+    return sums
+
+
 @inline
 def _terms(dim: int, v: Floats, mass: Floats, alive: Mask, alive_only: bool, out: Floats) -> None:
     for i in range(len(out)):
@@ -79,7 +81,7 @@ def _terms(dim: int, v: Floats, mass: Floats, alive: Mask, alive_only: bool, out
 def _doubled_energies(
     start: int, stop: int, v: Floats, mass: Floats, alive: Mask, alive_only: bool, sums: Floats
 ) -> None:
-    buffer, dim = np.empty(_BLOCK), v.shape[1]
+    buffer, dim = np.empty(_BLOCK, np.float64), v.shape[1]
     for block in range(start, stop):
         rows = slice(block * _BLOCK, (block + 1) * _BLOCK)
         terms, flat = buffer[: len(mass[rows])], v[rows].ravel()
@@ -89,4 +91,4 @@ def _doubled_energies(
             _terms(2, flat, mass[rows], alive[rows], alive_only, terms)
         else:
             _terms(dim, flat, mass[rows], alive[rows], alive_only, terms)
-        sums[block] = block_sum(terms, None, False)
+        sums[block] = block_sum(terms, None, np.bool_(False))

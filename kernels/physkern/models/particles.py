@@ -141,7 +141,7 @@ def _checked(name: str, value: ArrayLike, shape: tuple[int, ...], dtype: DTypeLi
 
 
 def _read_only(view: NDArray[Any]) -> NDArray[Any]:
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

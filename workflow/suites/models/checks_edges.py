@@ -54,6 +54,19 @@ def half_a_box_apart(data, distance):
     return two_on_a_line(data, distance, rest=0.0)
 
 
+@check(
+    kernel=lambda state, networks, options: acted(state, networks, options)[0]["a"],
+    reference=lambda state, networks, options: state["a"],
+    params={"law": ["rest", "alpha"]},
+    timed=False,
+    **EXACT,
+)
+def a_separation_that_overflows_is_beyond_the_cutoff(data, law):
+    inputs = two_on_a_line(data, 1e308, cutoff=(0, 1), **{law: 1.0})
+    inputs["state"]["r"][0] = -1e308
+    return inputs
+
+
 def at_the_limits(mass, word):
     bath = models.Langevin(1, 1, word, word)
     return models.Particles([[0.0]], mass=mass).inverse_mass, bath.seed, bath.step

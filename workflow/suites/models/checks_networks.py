@@ -68,15 +68,19 @@ def pair_forces(data, law, dim, periodic, alive_only):
     acted,
     acted_by_hand,
     [
-        {"n": [2, 97], "m": [0, 1, 255, 256, 257, 513, 4095, 4096], "shared": [False]},
-        {"n": [2, 1000], "m": [256, 257, 5000], "shared": [True]},
+        {"n": [2, 97], "m": [0, 1, 47, 48, 49, 513, 4095, 4096], "shared": [False]},
+        {"n": [2, 1000], "m": [48, 49, 5000], "shared": [True]},
+        {"n": [20_000], "m": [300], "shared": [False]},
     ],
     on_ranks=[{"n": [2, 1000], "m": [0, 5000], "shared": [False]}],
     tolerance=Tolerance(atol=2e-12, rtol=2e-12),  # two particles can share thousands of pairs
     reproducible=True,
 )
 def network_sizes(data, n, m, shared):
-    """Around the tile of 256 pairs and the threads' threshold of 4,096, with one law for all or one each."""
+    """Around the tile of 48 pairs and the threads' threshold of 4,096, with one law for all or one each.
+
+    Among 20,000 particles, most partners are far enough away to be prefetched.
+    """
     network = random_network(data, "spring", n, m)
     if shared:
         network |= {"k": 1.5, "rest": 0.7, "cutoff": (0.1, 5.0)}
@@ -109,7 +113,7 @@ RELATIVE = {"tolerance": Tolerance(atol=0, rtol=1e-14), "reproducible": True, "t
 @check(
     kernel=acted,
     reference=acted_by_hand,
-    params={"alpha": [-33, -32, -13, -2.5, -2, -1, 0, 0.5, 1, 32, 33], "distance": [0.7, -1.9]},
+    params={"alpha": [-33, -32, -31, -13, -2.5, -2, -1, 0, 0.5, 1, 31, 32, 33], "distance": [0.7, -1.9]},
     **RELATIVE,
 )
 def exponents(data, alpha, distance):
