@@ -81,10 +81,8 @@ def _fill(attributes: Attributes, core: _Core, place: str) -> Attributes:
 
 
 def write_object(obj: PhysObj, payload: PayloadWriter = containers.write) -> dict[str, Any]:
-    with at("$.meta"):
-        meta = PhysObj(
-            id=obj.id, label=obj.label, comment=obj.comment
-        )  # checked anew, as they can be assigned
+    with at("$.meta"):  # checked anew, as they can be assigned
+        meta = PhysObj(id=obj.id, label=obj.label, comment=obj.comment)
     return {
         "kind": "phys_obj",
         "version": VERSION,

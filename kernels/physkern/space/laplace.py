@@ -128,7 +128,7 @@ def _halo_routes(bounds: Bounds, boundary: str, rank: int) -> list[tuple[int, in
 def _fill_rows(out: Field, u: Field, first: int, last: int, weights: Field, boundary: str) -> None:
     if first >= last or u.size == 0:
         return
-    flat, flat_out = u.ravel(), out.ravel()
+    flat, flat_out = u.ravel(), np.asarray(out).ravel()
     if u.dtype.kind == "c":  # the two parts of a complex number are just more components
         flat, flat_out = flat.view(weights.dtype), flat_out.view(weights.dtype)
     flat.setflags(write=False)  # one compiled signature, whether the caller's array is writeable or not
