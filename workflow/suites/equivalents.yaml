@@ -108,6 +108,9 @@ physkern/math/functions.py:
     reason: The least signed integer is negative, so a start of 1 finds it as well as 0.
 
 physkern/math/lanes.py:
+  - function: Lanes.fold
+    after: == 1 else 2
+    reason: The last two registers are folded with the lanes, by the same additions.
   - before: terminator.set_metadata
     fault: dropped_statement
     reason: Unrolling keeps the order of the additions.
@@ -127,6 +130,8 @@ physkern/math/packed.py:
     reason: Only the diagonal layout takes the default, and nothing reads its gap.
 
 physkern/math/packed_product.py:
+  - after: if image else 2
+    reason: The extra row stays zero, and adds nothing.
   - before: '_BYTES_PER_STEP = '
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - after: free.nbytes % _BYTES_PER_STEP
@@ -145,6 +150,8 @@ physkern/math/products.py:
     reason: If no row is empty, the kernel overwrites all the zeros.
 
 physkern/math/reductions.py:
+  - after: tops[k - 1] = top
+    reason: Index -1 is the last element, so each block still has a place of its own.
   - before: '_BYTES_PER_STEP = '
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - after: 2.0**-81
@@ -501,12 +508,7 @@ physkern/space/laplace.py:
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - before: "_TILE = "
     reason: Each element gets the same terms, wherever the stretches are cut.
-  - before: "_STRIP = "
-    reason: Each element gets the same terms, wherever the stretches are cut.
   - before: "skew = "
-    reason: Each element gets the same terms, wherever the stretches are cut.
-  - before: "row > 2 * _STRIP"
-    after: "row, width = (row, _STRIP) if row >"
     reason: Each element gets the same terms, wherever the stretches are cut.
   - before: "mend = "
     reason: Both ways give the ends of a line the same terms.

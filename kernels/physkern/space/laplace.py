@@ -1,7 +1,7 @@
 """The lattice Laplacian, on one rank or with its rows split over many."""
 
 from bisect import bisect_right
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -20,7 +20,6 @@ Bounds = tuple[int, ...]  # rank k has the rows from `bounds[k]` up to `bounds[k
 
 HALO_TAGS = (0x4C00, 0x4C01)  # the rows below and above a rank's own
 _TILE = 4096  # elements that are still in the cache when the ends of their lines are mended
-_STRIP = 4096  # elements of a row, of which the three in use fit the second cache level
 
 
 def laplacian(
@@ -150,45 +149,33 @@ def _axes(shape: tuple[int, ...], size: int, boundary: str) -> Ints:
 
 @threaded
 def _stencil(start: int, stop: int, offset: int, out: Field, u: Field, axes: Ints, weights: Field) -> None:
-    """Fills flat elements from `start + offset` on. Long rows are taken a strip at a time."""
-    start, stop = start + offset, stop + offset
-    down, up = np.empty(len(axes), np.int64), np.empty(len(axes), np.int64)
-    skew = np.int64(out.ctypes.data) // out.itemsize  # with it, tiles start on a cache line
-    row = axes[0, 1]
-    row, width = (row, _STRIP) if row > 2 * _STRIP else (stop, stop)
-    for left in range(0, row, width):
-        for first in range(start - start % row, stop, row):
-            at, end = max(first + left, start), min(first + min(left + width, row), stop)
-            while at < end:
-                at = _advance(at, min(at + _TILE - (skew + at) % _TILE, end), out, u, axes, weights, down, up)
+    """Fills flat elements from `offset` on, in stretches within which each neighbour is a fixed number away.
 
-
-@partial(jit, inline="always")  # compiled by itself, it would optimise `_stretch` twice more
-def _advance(
-    at: int, end: int, out: Field, u: Field, axes: Ints, weights: Field, down: Ints, up: Ints
-) -> int:
-    """Fills elements as long as each neighbour is a fixed number away. Returns where it stopped.
-
-    Short lines are filled many at once, as if they had no ends. Those are then done again.
+    Short lines are filled many at once, as if they had no ends. Those are then mended.
     """
     last = len(axes) - 1
     site, line = axes[last, 1], axes[last, 0] * axes[last, 1]
     mend = site * line <= _TILE
-    for axis in range(len(axes) - mend):
-        extent, stride = axes[axis, 0], axes[axis, 1]
-        layer = at // stride
-        c = layer % extent
-        down[axis] = axes[axis, 2] if c == 0 else -stride
-        up[axis] = axes[axis, 3] if c == extent - 1 else stride
-        end = min(end, stride * (layer + (extent - 1 - c if 0 < c < extent - 1 else 1)))
-    if mend:
-        down[last], up[last] = -site, site
     rim, inward = site * mend, min(site, line - site)
-    _stretch(max(at, rim), min(end, len(u) - rim), np.int64(1), out, u, down, up, weights)
-    for c in range(-rim, rim):  # the components of each line's last site, and then of its first
-        down[last], up[last] = (-inward, axes[last, 3]) if c < 0 else (axes[last, 2], inward)
-        _stretch(at + (c - at) % line, end, line, out, u, down, up, weights)
-    return end
+    down, up = np.empty(len(axes), np.int64), np.empty(len(axes), np.int64)
+    skew = np.int64(out.ctypes.data) // out.itemsize  # with it, tiles start on a cache line
+    at, stop = start + offset, stop + offset
+    while at < stop:
+        end: Any = min(at + _TILE - (skew + at) % _TILE, stop)
+        for axis in range(len(axes) - mend):
+            extent, stride = axes[axis, 0], axes[axis, 1]
+            layer = at // stride
+            c = layer % extent
+            down[axis] = axes[axis, 2] if c == 0 else -stride
+            up[axis] = axes[axis, 3] if c == extent - 1 else stride
+            end = min(end, stride * (layer + (extent - 1 - c if 0 < c < extent - 1 else 1)))
+        if mend:
+            down[last], up[last] = -site, site
+        _stretch(max(at, rim), min(end, len(u) - rim), np.int64(1), out, u, down, up, weights)
+        for c in range(-rim, rim):  # the components of each line's last site, and then of its first
+            down[last], up[last] = (-inward, axes[last, 3]) if c < 0 else (axes[last, 2], inward)
+            _stretch(at + (c - at) % line, end, line, out, u, down, up, weights)
+        at = end
 
 
 @jit

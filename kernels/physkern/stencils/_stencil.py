@@ -13,6 +13,8 @@ from physkern._jit import inline, threaded
 from physkern._prefetch import CACHE_LINE, prefetch
 from physkern.stencils._fields import Array, source
 
+Table = tuple[Array, Array, Array, Array]  # where each row's terms start; sources, weights and centres
+
 LOOKAHEAD = 4  # rows
 VECTOR_LEVELS = 12  # fewer do not repay the set-up of a vector loop
 
@@ -53,22 +55,13 @@ class Stencil:
         # Taking off a row of zeros changes no bit, and lets one compiled loop serve every operator.
         base = field if self._centred else source(np.zeros(levels, field.dtype), (1, levels))
         kernel = _one_level if levels == 1 else _few_levels if levels < VECTOR_LEVELS else _many_levels
-        terms = self._starts, self._sources, weights, self._centres
-        kernel(rows, *terms, base, field, out.reshape(rows, levels), work=(rows + len(weights)) * levels)
+        table = self._starts, self._sources, weights, self._centres
+        kernel(rows, table, base, field, out.reshape(rows, levels), work=(rows + len(weights)) * levels)
 
 
 @threaded
-def _one_level(
-    start: int,
-    stop: int,
-    starts: Array,
-    sources: Array,
-    weights: Array,
-    centres: Array,
-    base: Array,
-    field: Array,
-    out: Array,
-) -> None:
+def _one_level(start: int, stop: int, table: Table, base: Array, field: Array, out: Array) -> None:
+    starts, sources, weights, centres = table
     j, values = starts[start], field.flat
     for row in range(uint64(start), uint64(stop)):
         centre, total, end = base.flat[centres[row]], out.dtype.type(0), starts[row + uint64(1)]
@@ -79,18 +72,9 @@ def _one_level(
 
 
 @threaded
-def _few_levels(
-    start: int,
-    stop: int,
-    starts: Array,
-    sources: Array,
-    weights: Array,
-    centres: Array,
-    base: Array,
-    field: Array,
-    out: Array,
-) -> None:
+def _few_levels(start: int, stop: int, table: Table, base: Array, field: Array, out: Array) -> None:
     """Four levels at a time, in registers. Where they run out, the last one is repeated."""
+    starts, sources, weights, centres = table
     last = out.shape[1] - 1
     for row in range(uint64(start), uint64(stop)):
         centre, end = centres[row], starts[row + uint64(1)]
@@ -121,17 +105,8 @@ def _prefetch_row(array: Array, row: int) -> None:
 
 
 @threaded
-def _many_levels(
-    start: int,
-    stop: int,
-    starts: Array,
-    sources: Array,
-    weights: Array,
-    centres: Array,
-    base: Array,
-    field: Array,
-    out: Array,
-) -> None:
+def _many_levels(start: int, stop: int, table: Table, base: Array, field: Array, out: Array) -> None:
+    starts, sources, weights, centres = table
     levels, zero = out.shape[1], out.dtype.type(0)
     for row in range(start, stop):
         # The CPU cannot guess where a mesh's neighbours lie.

@@ -45,7 +45,7 @@ def problem(data, shape, boundary, components=(), dtype=np.float64):
         # Large enough for threads, whose parts then end inside a line and inside a site.
         {"shape": [(257, 259)], "boundary": BOUNDARIES},
         {"shape": [(3, 7723)], "boundary": ["reflective"], "components": [(3,)]},
-        {"shape": [(4, 129, 131)], "boundary": ["periodic"]},  # its rows are taken in strips
+        {"shape": [(4, 65, 67)], "boundary": ["periodic"]},  # tiles end inside a plane
     ],
     reproducible=True,
 )
