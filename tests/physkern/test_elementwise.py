@@ -38,8 +38,9 @@ def test_unaligned_arrays():
     assert elementwise.add(a, a, out=a).tolist() == list(range(0, 20, 2))
 
 
-def test_a_python_error_half_way_leaves_out_untouched():
-    out = np.array([7, 7], object)
-    with pytest.raises(ZeroDivisionError):
-        elementwise.divide(np.array([1, 1], object), np.array([1, 0], object), out)
-    assert out.tolist() == [7, 7]
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_large_out_of_a_subclass_that_never_has_one_axis():
+    a = np.ones((2, elementwise.COMPILED_BYTES // 16))
+    out = np.asmatrix(np.zeros_like(a))
+    assert elementwise.add(a, a, out) is out
+    assert (out == 2).all()

@@ -93,6 +93,7 @@ CALLS = {
             "TypeError: out must be a NumPy array, not MaskedArray",
         ),
         (lambda: _arrays.check_out(frozen(np.ones(1)), (1,), float), "ValueError: out is read-only"),
+        (lambda: _arrays.check_out(np.ones(1).view(np.memmap), (1,), float), None),
         (lambda: written_through(np.zeros(2)), (True, True, [1.0, 1.0])),
         (lambda: written_through(np.zeros(4)[::2]), (False, True, [1.0, 1.0])),
         (lambda: written_through(unaligned(2)), (False, True, [1.0, 1.0])),
