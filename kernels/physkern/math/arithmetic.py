@@ -37,7 +37,12 @@ def with_number(operation: np.ufunc, a: Container, number: Any, out: Any) -> Any
     scalar, number = a._scalar, a._element(number)
     into = destination(out, scalar, a._shape)
     source = a if a._indices is None or keeps_zero(operation, number, scalar) else filled(a)
-    values = on_arrays(operation, source._values, number, scalar, into if source._indices is None else None)
+    if source._indices is None:
+        values = on_arrays(operation, source._values, number, scalar, into)
+    elif scalar.is_integer:
+        values = on_arrays(operation, source._values, number, scalar)
+    else:  # without threads, so that the search for zeros finds the values in this core's cache
+        values = quiet().run(operation, source._values, number)
     return deliver(source._with_stored(values, scalar), a, out)
 
 
