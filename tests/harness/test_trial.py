@@ -59,6 +59,21 @@ def test_in_place_outputs_are_compared(verdicts, reference):
     assert statuses(right) == {"out": "PASS"} and statuses(idle) == {"out": "FAIL"}
 
 
+def test_an_argument_that_neither_side_writes_checks_nothing(verdicts):
+    inputs = X | {"out": np.zeros(3)}
+    (idle,) = verdicts(lambda x, out: None, lambda x, out: None, inputs, outputs=["out"])
+    assert idle.status == "ERROR" and "nothing was checked" in idle.message
+    (busy,) = verdicts(
+        lambda x, out: np.multiply(x, 2, out=out), lambda x, out: None, inputs, outputs=["out"]
+    )
+    assert busy.status == "FAIL" and "The reference left out as it was" in busy.message
+
+
+def test_a_kernel_that_wants_comm_is_told_how_to_get_it(verdicts):
+    with pytest.raises(UsageError, match="distributed=True"):
+        verdicts(lambda x, comm: 2 * x, sum_twice, X)
+
+
 def test_changing_another_argument_fails(verdicts):
     rows = verdicts(lambda x: np.multiply(x, 2, out=x), sum_twice, X)
     assert statuses(rows) == {"result": "PASS", "argument x": "FAIL"}

@@ -32,7 +32,8 @@ def test_the_tutorial_from_a_wheel_in_an_environment_that_is_not_active(project,
     shutil.rmtree(project.folder / "config")
     assert kernelproof("init").returncode == 0
     assert "periodic_laplacian  3 cases" in kernelproof("list").stdout
-    assert kernelproof("run").returncode == 0
+    passed = kernelproof("run")
+    assert passed.returncode == 0 and "none ran under MPI" in passed.stdout
     project.edit("suites/example.py", "/ dx**2\n    return", "/ np.float32(dx**2)\n    return")
     failed = kernelproof("run", "--config", "workers=1")
     assert failed.returncode == 1 and "FAIL example/periodic_laplacian[n=33]" in failed.stdout
@@ -40,6 +41,20 @@ def test_the_tutorial_from_a_wheel_in_an_environment_that_is_not_active(project,
         "list", "--config", f"suite_paths={packages}/kernelproof/_workflow/workflow/suites", "suites=scalar"
     )
     assert built_in.returncode == 0 and not (packages / "kernels").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["mine.py"], "--config suite_paths=mine.py"),
+        (["--workers", "2"], "--config workers="),
+        (["--config", "workers=1", "mutation"], "A target goes before --config"),
+        (["--config", "threads=2"], "Did you mean 'workers'?"),
+    ],
+)
+def test_a_slip_on_the_command_line_gets_advice(project, arguments, advice):
+    done = project.call([BIN / "kernelproof", "run", *arguments])
+    assert done.returncode == 2 and advice in done.stdout
 
 
 def test_the_workflow_is_a_snakemake_module(project):

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ class Expected:
     scale: NDArray[np.float64] | None
     largest: float  # the greatest finite magnitude
     conditioning: float  # the least `max(|value|, scale) / |value|`
+    untouched: bool = False  # it is an argument that the reference left as it was
 
     @classmethod
     def of(cls, value: NDArray[Any], scale: NDArray[np.float64] | None) -> "Expected":
@@ -110,8 +111,10 @@ def require_arguments(check: Check, side: str, arguments: Mapping[str, Any]) -> 
         signature.bind(**arguments)
     except TypeError as error:
         takes, gets = ", ".join(signature.parameters), ", ".join(arguments)
-        message = f"the {side} takes ({takes}) but gets ({gets}): {error}. Make the names agree"
-        raise check.mistake(message) from None
+        mend = "Make the names agree"
+        if ("comm" in signature.parameters) != ("comm" in arguments):
+            mend = "A kernel gets `comm` if the check has distributed=True, and a reference never does"
+        raise check.mistake(f"the {side} takes ({takes}) but gets ({gets}): {error}. {mend}") from None
 
 
 def solve(case: Case, inputs: frozen.Frozen, before_call: Callable[[], None] = lambda: None) -> Answer:
@@ -145,7 +148,11 @@ def solve(case: Case, inputs: frozen.Frozen, before_call: Callable[[], None] = l
     }
     if wanted:
         scales |= Probe(widened, _values_of(evaluate), wanted, Data(0, case.id).rng).scales()
-    return Answer(inputs, {name: Expected.of(values[name], scales[name]) for name in values}, precisions)
+    outputs = {name: Expected.of(values[name], scales[name]) for name in values}
+    for name, before in collect(check, None, inputs.thaw(private=False)).items() if check.outputs else ():
+        if name in values and np.array_equal(before, values[name]):
+            outputs[name] = replace(outputs[name], untouched=True)
+    return Answer(inputs, outputs, precisions)
 
 
 def collect(check: Check, returned: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -191,7 +198,14 @@ def _widen(leaf: Any) -> Any:
 def _unmask(expected: Expected) -> tuple[Any, ...]:
     value = expected.value
     mask = np.ma.getmaskarray(value) if isinstance(value, np.ma.MaskedArray) else None
-    return (np.asarray(value), mask, expected.scale, expected.largest, expected.conditioning)
+    return (
+        np.asarray(value),
+        mask,
+        expected.scale,
+        expected.largest,
+        expected.conditioning,
+        expected.untouched,
+    )
 
 
 def _mask(value: NDArray[Any], mask: NDArray[np.bool_] | None, *rest: Any) -> Expected:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter
 from importlib.metadata import version
+from itertools import takewhile
 from pathlib import Path
 
 from kernelproof.discover import ROOT, SNAKEFILE
@@ -28,12 +29,25 @@ def main() -> None:
 
 def run(_: argparse.Namespace) -> None:
     given = sys.argv[2:]
+    _refuse_slips(given)
     for k, word in enumerate(given[:-1]):  # the profiles that ship go by their names
         if word == "--profile" and not Path(given[k + 1]).exists() and (PROFILES / given[k + 1]).is_dir():
             given[k + 1] = str(PROFILES / given[k + 1])
     own = ["--snakefile", SNAKEFILE, "--profile", str(PROFILES / "default")]
     os.environ["PATH"] = os.pathsep.join([os.environ.get("PATH", os.defpath), str(BIN)])
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *own, *given])
+
+
+def _refuse_slips(given: list[str]) -> None:
+    """Natural mistakes, which Snakemake would answer with a traceback or its whole usage."""
+    if given and given[0].endswith(".py"):
+        raise UsageError(f"a suite is no target. Write: kernelproof run --config suite_paths={given[0]}")
+    for k, word in enumerate(given):
+        if word.partition("=")[0] in ("--workers", "--ranks", "--builds", "--suites", "--select", "--seed"):
+            raise UsageError(f"{word} is a config key. Write: --config {word[2:].partition('=')[0]}=...")
+        settings = takewhile(lambda later: not later.startswith("-"), given[k + 1 :])
+        if word == "--config" and (stray := [setting for setting in settings if "=" not in setting]):
+            raise UsageError(f"--config takes KEY=VALUE, not {stray[0]!r}. A target goes before --config")
 
 
 def init(options: argparse.Namespace) -> None:

@@ -17,6 +17,7 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """Say that `name` is not among `known`, and which one is nearest."""
     names = sorted(known)
     nearest = difflib.get_close_matches(str(name), names, n=1, cutoff=0.5)
+    nearest = ["workers"] if name == "threads" and "workers" in names else nearest
     hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
     return f"unknown {what} {name!r}. {hint}"
 

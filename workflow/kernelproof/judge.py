@@ -103,6 +103,7 @@ def _judge_output(case: Case, answer: Answer, name: str, actual: Any) -> Row:
     found = row(case, name, FAIL if outcome.message else PASS, tolerance="exact", digest=digest(actual))
     found.values, found.informative = outcome.values, outcome.values - outcome.nans
     found.max_abs_error, found.max_fraction = outcome.max_abs_error, outcome.max_fraction
+    found.informative *= not expected.untouched
     found.reproducible = bool(case.check.reproducible)
     if actual.dtype.kind in "fc" and expected.value.dtype.kind in "fc":
         precision = answer.precision(name, actual.dtype)
@@ -114,4 +115,8 @@ def _judge_output(case: Case, answer: Answer, name: str, actual: Any) -> Row:
             found.loose = expected.is_loose(tolerance)
     if outcome.message:
         found.message = f"{case.id} {name}: {outcome.message}; tolerance {found.tolerance}"
+        if expected.untouched:
+            found.message += f". The reference left {name} as it was: does it write `{name}[...] =`?"
+        elif tolerance.kind == "auto" and len(answer.precisions) > 1 and actual.dtype == F64:
+            found.message += ". Some inputs are coarser, but the output is f64, and is held to that"
     return found

@@ -175,6 +175,8 @@ def _coverage(
         f"workers {listed(cell.workers for cell in cells)}; ranks {listed(cell.ranks for cell in cells)}; "
         f"seed {config['seed']}."
     )
+    if max(config["ranks"]) > 1 and not any(case.distributed for cell in cells for case in cell.spec.cases):
+        text += " No check has distributed=True, so none ran under MPI."
     if checks < total or left_out:
         text = f"PARTIAL RUN: {text}" + f" Suites left out: {listed(left_out)}." * bool(left_out)
     return text + " Only what failed last time." * config["only_failed"]

@@ -9,6 +9,11 @@ from kernelproof.tolerance import LOOSEST_WITHOUT_REASON
 
 PASS, FAIL, ERROR, SKIP = "PASS", "FAIL", "ERROR", "SKIP"
 SEVERITY = {PASS: 0, SKIP: 1, ERROR: 2, FAIL: 3}
+NOTHING_CHECKED = (
+    "nothing was checked: in every case each output is NaN, infinite, empty, None, or an argument that "
+    "neither side wrote (`out[...] = x` writes one, and `out = x` does not). If infinities are the point, "
+    "use Tolerance.exact(); if an argument should stay as it is, return it instead"
+)
 
 
 @dataclass
@@ -50,11 +55,7 @@ def settle(rows: Iterable[Row]) -> None:
             outputs[row.check, row.output].append(row)
     for group in checks.values():
         if all(row.status == PASS and not row.informative for row in group):
-            _refuse(
-                group,
-                "nothing was checked: in every case the outputs are NaN, infinite, empty or None. "
-                "If infinities are the point, use Tolerance.exact()",
-            )
+            _refuse(group, NOTHING_CHECKED)
     for group in outputs.values():
         # An atol is judged against the largest value of any case, so that one small result raises no alarm.
         strict = {row.tolerance for row in group if not row.loose}

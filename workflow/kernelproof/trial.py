@@ -123,6 +123,7 @@ def _combine(by_rank: list[list[Row]], reproducible: bool) -> list[Row]:
     if len(by_rank) == 1:
         return by_rank[0]
     digests = {row.output: row.digest for row in by_rank[0]}
+    right = {row.output for row in by_rank[0] if row.status == PASS}
     worst: dict[str, Row] = {}
     for rank, rows in enumerate(by_rank):
         if reproducible:
@@ -138,6 +139,8 @@ def _combine(by_rank: list[list[Row]], reproducible: bool) -> list[Row]:
                 old.max_fraction,
             ):
                 message = new.message and f"rank {rank}: {new.message}"
+                if new.status == FAIL and new.output in right and new.digest != digests[new.output]:
+                    message += ". Rank 0 is right; the other ranks return the same, or None"
                 worst[new.output] = replace(new, message=message, digest=digests.get(new.output, new.digest))
     errors = [row for row in worst.values() if row.status == ERROR]
     return errors or list(worst.values())
