@@ -104,7 +104,10 @@ def square(data, operation, n):
 
 
 @benchmark(
-    params={"operation": ["add", "scale_into", "sum", "transpose"], "dtype": ["int32", "complex128"]},
+    params={
+        "operation": ["add", "scale_into", "absolute", "sum", "transpose"],
+        "dtype": ["int32", "complex128"],
+    },
     target=NEVER_SLOWER,
 )
 def other_scalars(data, operation, dtype):

@@ -1,5 +1,8 @@
 """Dense, sparse and structured products against BLAS and SciPy."""
 
+import operator
+from types import SimpleNamespace
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import blas
@@ -26,6 +29,8 @@ def scattered(data, n, per_row=8):
 def entries(result):
     if isinstance(result, math.Matrix):
         return result.entries()
+    if not sparse.issparse(result):
+        return result
     result = result.tocoo()
     return result.row.astype(np.int64) * result.shape[1] + result.col, result.data
 
@@ -84,6 +89,50 @@ def sparse_arithmetic(data, operation):
     (a, x), (b, y) = scattered(data, 5000, 100), scattered(data, 5000, 100)
     peer = {"add": lambda: x + y, "multiply": lambda: x * y}[operation]
     return Race(lambda: getattr(a, operation)(b), {"scipy": peer}, answer=entries, tolerance=CLOSE)
+
+
+# `a` and `b` are our sparse matrices, `x` and `y` are SciPy's, and `v` is a vector.
+ON_SPARSE = {
+    "scale": (lambda s: s.a * 2.0, lambda s: s.x * 2.0),
+    "absolute": (lambda s: abs(s.a), lambda s: abs(s.x)),
+    "map": (lambda s: s.a.map(np.sin), lambda s: s.x.sin()),
+    "cast": (lambda s: s.a.cast("f32"), lambda s: s.x.astype(np.float32)),
+    "trace": (lambda s: s.a.trace(), lambda s: s.x.trace()),
+    "max": (lambda s: s.a.max(), lambda s: s.x.max()),
+    "dot": (lambda s: s.a.dot(s.b), lambda s: (s.x * s.y).sum()),
+    "row": (lambda s: s.a[5], lambda s: s.x[5].toarray()),
+    "column": (lambda s: s.a[:, 5], lambda s: s.x[:, 5].toarray()),
+    "from_the_left": (lambda s: s.v @ s.a, lambda s: s.v @ s.x),
+}
+
+
+@benchmark(params={"operation": list(ON_SPARSE)}, target=NEVER_SLOWER)
+def other_sparse_operations(data, operation):
+    (a, x), (b, y) = scattered(data, 30_000, 50), scattered(data, 30_000, 50)
+    s, (ours, theirs) = SimpleNamespace(a=a, b=b, x=x, y=y, v=data.rng.random(30_000)), ON_SPARSE[operation]
+    return Race(lambda: ours(s), {"scipy": lambda: theirs(s)}, answer=entries, tolerance=CLOSE)
+
+
+@benchmark(
+    params=[
+        {"structure": ["Symmetric", "Upper", "Diagonal"], "operation": [operation], "width": widths}
+        for operation, widths in (("add", [1501]), ("matmul", [3, 300]))
+    ],
+    target=lambda structure: NEVER_SLOWER if structure == "Diagonal" else None,
+)
+def structured_with_dense(data, structure, operation, width, n=1501):
+    """Only the diagonal has a counterpart. The others race NumPy on a copy that is unpacked already."""
+    ours = getattr(math, f"{structure}Matrix")(
+        data.rng.random(n if structure == "Diagonal" else n * (n + 1) // 2)
+    )
+    theirs = sparse.diags_array(ours.buffer).tocsr() if structure == "Diagonal" else np.asarray(ours)
+    x, apply = data.rng.random((n, width)), getattr(operator, operation)
+    return Race(
+        lambda: apply(ours, x),
+        {"numpy or scipy": lambda: apply(theirs, x)},
+        answer=np.asarray,
+        tolerance=CLOSE,
+    )
 
 
 @benchmark(params={"structure": ["Symmetric", "Upper"], "n": [500, 4000]}, target=NEVER_SLOWER)

@@ -3,6 +3,7 @@
 import ast
 import json
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -258,7 +259,10 @@ def test_a_bad_list_of_equivalents_is_refused(tmp_path, entries):
 
 
 def test_each_listed_equivalent_still_matches_a_mutant():
-    for entry in equivalents.load(ROOT / "workflow" / "suites" / "equivalents.yaml"):
-        found = (m for path in (ROOT / "kernels").glob(entry["file"]) for m, _ in mutants.of_file(str(path)))
-        rows = (vars(m) | m.describe() | {"file": mutants.short_name(m.path)} for m in found)
-        assert any(equivalents.reason([entry], row) for row in rows), entry
+    @cache
+    def rows(file):
+        found = (m for path in (ROOT / "kernels").glob(file) for m, _ in mutants.of_file(str(path)))
+        return [vars(m) | m.describe() | {"file": mutants.short_name(m.path)} for m in found]
+
+    entries = equivalents.load(ROOT / "workflow" / "suites" / "equivalents.yaml")
+    assert [e for e in entries if not any(equivalents.reason([e], row) for row in rows(e["file"]))] == []

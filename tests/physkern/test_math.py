@@ -183,6 +183,12 @@ def test_out_allocates_nothing_the_size_of_the_data(name):
     assert peak_bytes(lambda: INTO[name](a, thin, out)) < a.buffer.nbytes / 16
 
 
+def test_integer_vectors_are_not_cast_as_a_whole():
+    a, out = VectorList.full((4 * N * N, 3), 2), VectorList.zeros((4 * N * N, 3))
+    assert peak_bytes(lambda: a.normalized(out)) < a.buffer.nbytes / 16
+    assert peak_bytes(lambda: a.norms(out.buffer[: len(a)])) < a.buffer.nbytes / 16
+
+
 @pytest.mark.parametrize("scalar", ["f64", "i32", "i64", "u8"])
 def test_dividing_in_place_by_a_number_allocates_nothing(scalar):
     a = Tensor.full(N * N, 100, scalar)

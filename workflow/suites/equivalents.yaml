@@ -13,7 +13,7 @@ physkern/_jit.py:
     after: '< 3:'
     reason: It sets how many parts a job is cut into, and the bits do not depend on that.
   - function: threaded.__call__
-    after: max(n, numba
+    after: max(n, threads
     reason: It sets how many parts a job is cut into, and the bits do not depend on that.
 
 physkern/math/casts.py:
@@ -102,10 +102,6 @@ physkern/math/elementwise.py:
     reason: Index -1 is the last element, so each is still scaled once.
   - after: a.nbytes % _BYTES_PER_STEP
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-
-physkern/math/functions.py:
-  - after: initial=1
-    reason: The least signed integer is negative, so a start of 1 finds it as well as 0.
 
 physkern/math/lanes.py:
   - function: Lanes.fold
@@ -254,10 +250,6 @@ physkern/math/structured.py:
     reason: A sign is never 0.
   - after: place(n, i, j), 2
     reason: Only the sign of this number is used.
-  - after: Upper(gap=0), 2
-    reason: Only the sign of this number is used.
-  - after: Upper(gap=1), -2
-    reason: Only the sign of this number is used.
   - after: i >= j
     reason: An element of the diagonal is its own mirror image, or always zero.
   - after: n))[1]
@@ -268,6 +260,12 @@ physkern/math/structured.py:
     reason: Only the number of axes of this stand-in is used.
   - after: _new((0, 1)
     reason: Only the number of axes of this stand-in is used.
+
+physkern/math/structures.py:
+  - after: Upper(gap=0), 2
+    reason: Only the sign of this number is used.
+  - after: Upper(gap=1), -2
+    reason: Only the sign of this number is used.
 
 physkern/math/transposes.py:
   - after: _TILE = 33

@@ -6,13 +6,13 @@ from .matrix import Matrix, VectorList
 from .reductions import dot, hermitian_dot, max, max_abs, min, norm, sum
 from .scalars import Scalar
 from .storage import RawStorage
-from .structured import (
+from .structured import StructuredMatrix
+from .structures import (
     AntisymmetricMatrix,
     DiagonalMatrix,
     LowerMatrix,
     StrictlyLowerMatrix,
     StrictlyUpperMatrix,
-    StructuredMatrix,
     SymmetricMatrix,
     UpperMatrix,
 )

@@ -1,5 +1,6 @@
 """Dense or sparse row-major storage: constructors, geometry, element access and conversion."""
 
+import math
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
@@ -212,9 +213,14 @@ class Container(RawStorage):
         """Integers and slices pick as in NumPy. Sparse storage gives a read-only copy, not a view."""
         if self._indices is None:
             return self._values[key]
+        entries = self._indices, self._values
+        if type(key) is int and len(self._shape) > 1:  # a row's entries lie side by side
+            length = math.prod(self._shape[1:])
+            row = sparse.run_of(entries, int(selection(key, self._shape[:1])) * length, length)
+            return read_only(row.reshape(self._shape[1:]))
         if isinstance(wanted := selection(key, self._shape), int):
             return self._stored_at(self._indices, wanted)
-        return read_only(sparse.values_at((self._indices, self._values), wanted))
+        return read_only(sparse.values_at(entries, wanted))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         value = convert(value, self._scalar)

@@ -6,8 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from physkern._jit import threaded
+from physkern.math.arithmetic import for_scalar
 from physkern.math.casts import typed
 from physkern.math.scalars import Array, Scalar, quiet
+
+_BYTES_PER_STEP = 16
 
 
 def sqrt(x: Any, scalar: Any = None) -> Any:
@@ -58,10 +62,21 @@ def _sqrt(values: Array, scalar: Scalar) -> Array:
 
 
 def _absolute(values: Array, scalar: Scalar) -> Array:
-    magnitudes = np.abs(values)
-    if scalar.kind == "i" and values.min(initial=0) == scalar.min:
-        magnitudes[values == scalar.min] = scalar.max
+    if scalar.kind != "i":
+        return np.abs(values)
+    flat = values.ravel() if values.flags.carray else values.flatten()
+    magnitudes, top = np.empty(values.shape, values.dtype), scalar.dtype.type(scalar.max)
+    for_scalar(_saturated, scalar)(
+        flat.size, flat, top, magnitudes.ravel(), work=flat.nbytes // _BYTES_PER_STEP
+    )
     return magnitudes
+
+
+@threaded
+def _saturated(start: int, stop: int, values: Array, top: Any, magnitudes: Array) -> None:
+    values, magnitudes = values[start:stop], magnitudes[start:stop]
+    for i in range(len(values)):
+        magnitudes[i] = top if values[i] < -top else abs(values[i])
 
 
 def _norm_squared(values: Array, scalar: Scalar) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from physkern.math import sparse
 from physkern.math.arithmetic import C, operand
-from physkern.math.casts import typed
+from physkern.math.casts import convert, typed
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import read_only
 
@@ -26,20 +26,13 @@ def mapped(function: Callable[..., Any], a: C, others: tuple[Any, ...]) -> C:
     if others:
         indices = sparse.union(*[x._indices for x in inputs])
         arrays = [sparse.values_at((x._indices, x._values), indices) for x in inputs]
-    is_whole = len(indices) == a.size
-    values, scalar = _call(function, arrays if is_whole else list(map(_and_zero, arrays)), a._scalar)
-    if is_whole or values[-1] == 0:
-        return a._new(a._shape, scalar, *sparse.without_zeros(indices, values[: len(indices)]))
-    full = np.full(a._filled_size(), values[-1], values.dtype)
-    full[indices] = values[:-1]
+    values, scalar = _call(function, arrays, a._scalar)
+    zeros = [np.zeros(1, a._scalar.dtype)] * len(arrays)
+    if len(indices) == a.size or (rest := _call(function, zeros, a._scalar)[0][0]) == 0:
+        return a._new(a._shape, scalar, *sparse.without_zeros(indices, values))
+    full = np.full(a._filled_size(), convert(rest, scalar), values.dtype)
+    full[indices] = values
     return a._new(a._shape, scalar, None, full.reshape(a._shape))
-
-
-def _and_zero(values: Array) -> Array:
-    """Stored values, followed by one zero that stands for all the implicit ones."""
-    result = np.empty(len(values) + 1, values.dtype)
-    result[:-1], result[-1] = values, 0
-    return result
 
 
 def _call(function: Callable[..., Any], arrays: list[Array], given: Scalar) -> tuple[Array, Scalar]:

@@ -75,33 +75,32 @@ class VectorList(Tensor):
 
     def norms(self, out: Array | None = None) -> Array:
         """The length of each vector, also where its squares would overflow or underflow."""
-        floats = self._as_floats()
+        dtype = _inexact(self._scalar).real_dtype
         if out is None:
-            vectors.polar(floats, out := np.empty(self._shape[0], floats._scalar.real_dtype), None)
+            vectors.polar(self, out := np.empty(self._shape[0], dtype), None)
             return out
-        check_out(out, self._shape[:1], floats._scalar.real_dtype)
+        check_out(out, self._shape[:1], dtype)
         with contiguous(out) as radii:
-            vectors.polar(floats, radii, None)
+            vectors.polar(self, radii, None)
         return out
 
     def normalized(self, out: Any = None) -> Self:
         """Unit vectors. A zero vector stays zero."""
-        floats = self._as_floats()
-        return deliver(floats._directions(None, destination(out, floats._scalar, self._shape)), self, out)
+        return deliver(
+            self._directions(None, destination(out, _inexact(self._scalar), self._shape)), self, out
+        )
 
     def polar(self) -> tuple[Array, Self]:
         """The norms and the unit vectors, in one pass."""
-        floats = self._as_floats()
-        radii = np.empty(self._shape[0], floats._scalar.real_dtype)
-        return radii, floats._directions(radii, None)
-
-    def _as_floats(self) -> Self:
-        return self.cast("f64") if self._scalar.is_integer else self
+        radii = np.empty(self._shape[0], _inexact(self._scalar).real_dtype)
+        return radii, self._directions(radii, None)
 
     def _directions(self, radii: Array | None, into: Array | None) -> Self:
-        values = np.empty_like(self._values) if into is None or self._indices is not None else into
-        vectors.polar(self, radii, values)
-        return self._with_stored(values, self._scalar)
+        scalar = _inexact(self._scalar)
+        if into is None or self._indices is not None:
+            into = np.empty(self._values.shape, scalar.dtype)
+        vectors.polar(self, radii, into)
+        return self._with_stored(into, scalar)
 
     def scale_each(self, factors: Any, out: Any = None) -> Self:
         """Vector k times `factors[k]`."""
@@ -109,3 +108,7 @@ class VectorList(Tensor):
         check_shape("factors", factors, self._shape[:1])
         into = destination(out, self._scalar, self._shape)
         return deliver(vectors.scale_each(self, factors, into), self, out)
+
+
+def _inexact(scalar: Scalar) -> Scalar:
+    return Scalar.f64 if scalar.is_integer else scalar

@@ -11,6 +11,7 @@ import numpy as np
 from physkern._jit import threaded
 from physkern.math.scalars import Array, Scalar
 
+_BAND = 16  # rows whose images are written together, as they lie side by side among the free entries
 _SMALL = 64  # up to this n, masks are worth keeping, and a loop is not worth compiling
 
 
@@ -96,11 +97,11 @@ def _mask(layout: Layout, n: int) -> Array:
 _kept_mask = lru_cache(_mask)
 
 
-def unpacked(layout: Layout, mirror: int, n: int, free: Array, scalar: Scalar) -> Array:
+def unpacked(layout: Layout, mirror: int, n: int, free: Array, scalar: Scalar, threads: bool = True) -> Array:
     """All n × n values: the free entries, `mirror` times their image below the diagonal, and zeros."""
     if n > _SMALL and not scalar.is_wide:
         values = np.empty((n, n), scalar.dtype)
-        _unpack(n, runs(layout, n), mirror, free, values, work=values.size)
+        _unpack(n, runs(layout, n), mirror, free, values, work=values.size * threads)
         return values
     values, mask = np.zeros((n, n), scalar.dtype), layout.mask(n)
     if mirror:
@@ -112,13 +113,16 @@ def unpacked(layout: Layout, mirror: int, n: int, free: Array, scalar: Scalar) -
 @threaded
 def _unpack(start: int, stop: int, table: Array, mirror: int, free: Array, values: Array) -> None:
     origins, firsts, stops = table[0], table[1], table[2]
-    for i in range(start, stop):
-        row = values[i]
-        for j in range(len(row)):
-            row[j] = 0
-        for j in range(i if mirror else 0):
-            image = free[np.uint64(origins[j] + i)]
-            row[j] = image if mirror > 0 else -image
-        source, run = free[origins[i] + firsts[i] :], row[firsts[i] : stops[i]]
-        for j in range(len(run)):
-            run[j] = source[j]
+    for top in range(start, stop, _BAND):
+        bottom = min(top + _BAND, stop)
+        for i in range(top, bottom):
+            row = values[i, i if mirror else 0 :]
+            for j in range(len(row)):
+                row[j] = 0
+            source, run = free[origins[i] + firsts[i] :], values[i, firsts[i] : stops[i]]
+            for j in range(len(run)):
+                run[j] = source[j]
+        for j in range(bottom if mirror else 0):
+            for i in range(max(top, j + 1), bottom):
+                image = free[np.uint64(origins[j] + i)]
+                values[np.uint64(i), np.uint64(j)] = image if mirror > 0 else -image

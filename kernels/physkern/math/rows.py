@@ -53,7 +53,7 @@ def by_rows(a: Any) -> ByRows:
     """The layout of a sparse container of two axes."""
     (height, width), count = a._shape, len(a._indices)
     rows, starts = np.empty(min(height, count), np.uint64), np.empty(min(height, count) + 1, np.uint64)
-    columns = np.empty(count, np.uint32 if width < 2**32 else np.uint64)
+    columns = np.empty(count, _unsigned(width))
     used = _group(a._indices, width, rows, starts, columns)
     return ByRows(rows[:used], starts[: used + 1], columns)
 
@@ -61,7 +61,11 @@ def by_rows(a: Any) -> ByRows:
 @_kept
 def row_of_each(a: Any) -> Array:
     """The row of each entry, unsigned."""
-    return (a._indices // max(a._shape[1], 1)).view(np.uint64)
+    return (a._indices // max(a._shape[1], 1)).astype(_unsigned(a._shape[0]))
+
+
+def _unsigned(extent: int) -> type[np.unsignedinteger[Any]]:
+    return np.uint32 if extent < 2**32 else np.uint64
 
 
 def on_diagonal(a: Any, top: int) -> Array:

@@ -19,9 +19,19 @@ def entries_of(flat: Array) -> Entries:
 
 
 def without_zeros(indices: Array, values: Array) -> Entries:
-    if np.count_nonzero(keep := non_zero(values)) == len(values):
+    if _has_no_zero(values) if values.dtype.kind == "f" else np.count_nonzero(values) == len(values):
         return indices, values
+    keep = non_zero(values)
     return indices[keep], values[keep]
+
+
+@jit
+def _has_no_zero(values: Array) -> bool:
+    """NumPy is slow to count floats that are not zero."""
+    zeros = 0
+    for i in range(len(values)):
+        zeros += values[i] == 0
+    return zeros == 0
 
 
 def coalesced(indices: Array, values: Array, scalar: Scalar) -> Entries:
@@ -38,9 +48,32 @@ def values_at(entries: Entries, wanted: Array) -> Array:
     indices, values = entries
     if not len(indices):
         return np.zeros(wanted.shape, values.dtype)
-    places = indices[:-1].searchsorted(wanted)
+    places = np.empty(wanted.shape, np.int64)
+    _seek(indices, wanted.ravel(), places.ravel())
     result = values[places]
-    result[indices[places] != wanted] = 0
+    result[places < 0] = 0
+    return result
+
+
+@jit
+def _seek(indices: Array, wanted: Array, places: Array) -> None:
+    """Where each wanted index is, or -1. They mostly ascend, so a search sets out from the last one's end."""
+    low = 0
+    for k in range(len(wanted)):
+        low, step = low if indices[low] <= wanted[k] else 0, 1
+        while low + step < len(indices) and indices[low + step] <= wanted[k]:
+            low, step = low + step, 2 * step
+        while step := step // 2:
+            if low + step < len(indices) and indices[low + step] <= wanted[k]:
+                low += step
+        places[k] = low if indices[low] == wanted[k] else -1
+
+
+def run_of(entries: Entries, first: int, length: int) -> Array:
+    """The values at so many consecutive indices, with zero where none is stored."""
+    indices, values = entries
+    result, inside = np.zeros(length, values.dtype), slice(*indices.searchsorted((first, first + length)))
+    result[indices[inside] - first] = values[inside]
     return result
 
 

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from physkern._arrays import integer
-from physkern.math import packed, packed_product, reductions, sparse
-from physkern.math.arithmetic import destination, keeps_zero, on_arrays, operand
+from physkern.math import packed, packed_product, reductions
+from physkern.math.arithmetic import apart, destination, keeps_zero, operand
 from physkern.math.container import Container
-from physkern.math.matrix import Matrix
+from physkern.math.matrix import Matrix, VectorList
 from physkern.math.operators import Operators
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import RawStorage, checked_shape
@@ -81,8 +81,10 @@ class StructuredMatrix(RawStorage, Operators):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return self._fresh_array(self._unpacked, dtype, copy)
 
-    def _unpacked(self) -> Array:
-        return packed.unpacked(self._layout, self._mirror, self._shape[0], self._free._values, self._scalar)
+    def _unpacked(self, threads: bool = True) -> Array:
+        return packed.unpacked(
+            self._layout, self._mirror, len(self), self._free._values, self._scalar, threads
+        )
 
     def to_dense(self) -> Matrix:
         return Matrix._new(self._shape, self._scalar, None, self._unpacked())
@@ -165,7 +167,10 @@ class StructuredMatrix(RawStorage, Operators):
         if is_packed and not (stays and type(out) is type(self)):
             raise TypeError(f"the result is no {type(out).__name__}, so out cannot be one")
         if not stays or not (is_packed or out is None):
-            return method(self.to_dense(), other, out)
+            left = self._as_container()
+            if out is None:
+                out = left if left._indices is None else left._like(None, np.empty(self._shape, self.dtype))
+            return method(left, other, out)
         if isinstance(other, StructuredMatrix):
             other = self._free_of(other, "the right operand")
         if out is None:
@@ -202,6 +207,10 @@ class StructuredMatrix(RawStorage, Operators):
     def matmul(self, other: Any, out: Any = None) -> Any:
         """The product with a vector or a matrix. It is dense, and a NumPy array if `other` is one."""
         right = operand(other, self._scalar)
+        if self._is_few_vectors(right, 0):
+            into = destination(out, self._scalar, right._shape)
+            values = self._times_columns(right._values, into)
+            return self._free._deliver_product(Matrix, right._shape, None, values, other, out)
         if right._shape != self._shape[:1] or self._scalar.is_wide:
             return self._by_matrix(Matrix.matmul, right if isinstance(other, RawStorage) else other, out)
         values = self._times_vector(right.to_dense()._values, destination(out, self._scalar, right._shape))
@@ -223,11 +232,40 @@ class StructuredMatrix(RawStorage, Operators):
 
     def apply(self, batch: Any, out: Any = None) -> Any:
         """This matrix times each row of `batch`, as for `Matrix.apply`."""
-        return self._by_matrix(Matrix.apply, batch, out)
+        rows = operand(batch, self._scalar, name="the batch")
+        if not self._is_few_vectors(rows, 1):
+            return self._by_matrix(Matrix.apply, batch, out)
+        values = self._times_rows(rows._values, destination(out, self._scalar, rows._shape))
+        return self._free._deliver_product(VectorList, rows._shape, None, values, batch, out)
+
+    def _is_few_vectors(self, other: Container, axis: int) -> bool:
+        """Whether `other` is a dense matrix of vectors along an axis, so few that unpacking would not pay."""
+        shape, n = other._shape, self._shape[0]
+        is_dense = other._indices is None and not self._scalar.is_wide
+        return is_dense and len(shape) == 2 and shape[axis] == n and shape[1 - axis] <= self._few(n)
+
+    @staticmethod
+    def _few(n: int) -> float:
+        return min(n // 32, 8)
+
+    def _times_rows(self, rows: Array, into: Array | None) -> Array:
+        rows, out = apart(rows, into), np.empty(rows.shape, rows.dtype) if into is None else into
+        for row, result in zip(rows, out, strict=True):
+            self._times_vector(row, result)
+        return out
+
+    def _times_columns(self, columns: Array, into: Array | None) -> Array:
+        out = np.empty(columns.shape, columns.dtype) if into is None else into
+        out[...] = self._times_rows(columns.T.copy(), None).T
+        return out
 
     def _by_matrix(self, method: Any, other: Any, out: Any) -> Any:
-        result = method(self._as_container(), other, out)
+        result = method(self._for_products(), other, out)
         return result.to_dense() if out is None and isinstance(result, Container) else result
+
+    def _for_products(self) -> Matrix:
+        # Our threads would still be spinning when those of BLAS start, and slow them by a third.
+        return Matrix._new(self._shape, self._scalar, None, self._unpacked(threads=False))
 
     def _from_array(self, array: Array) -> Tensor:
         return Matrix._new((0, 0), self._scalar, None, self.buffer)._from_array(array)
@@ -238,71 +276,3 @@ class StructuredMatrix(RawStorage, Operators):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({np.array2string(self.buffer, separator=', ')}, '{self._scalar}')"
-
-
-class DiagonalMatrix(StructuredMatrix):
-    """Nothing here takes memory or time in n², unless the result is a dense matrix."""
-
-    __slots__ = ()
-    _layout = packed.Diagonal()
-
-    def stored_indices(self) -> Array:
-        return np.arange(len(self)) * (len(self) + 1)
-
-    def _as_container(self) -> Matrix:
-        return self.to_sparse()
-
-    def entries(self) -> sparse.Entries:
-        return sparse.without_zeros(self.stored_indices(), self.buffer.copy())
-
-    def _unpacked(self) -> Array:
-        return np.diag(self.buffer)
-
-    def transpose(self) -> Self:
-        return self.copy()
-
-    def trace(self) -> Any:
-        return self._free.sum()
-
-    def matmul(self, other: Any, out: Any = None) -> Any:
-        return self.multiply(other, out) if type(other) is type(self) else super().matmul(other, out)
-
-    def _times_vector(self, x: Array, into: Array | None) -> Array:
-        return on_arrays(np.multiply, self._free._values, x, self._scalar, into)
-
-    def _vector_times(self, x: Array) -> Array:
-        return self._times_vector(x, None)
-
-
-class SymmetricMatrix(StructuredMatrix):
-    """Stores the upper triangle."""
-
-    __slots__ = ()
-    _layout, _mirror = packed.Upper(gap=0), 1
-
-
-class AntisymmetricMatrix(StructuredMatrix):
-    """Stores the strictly upper triangle."""
-
-    __slots__ = ()
-    _layout, _mirror = packed.Upper(gap=1), -1
-
-
-class UpperMatrix(StructuredMatrix):
-    __slots__ = ()
-    _layout = packed.Upper(gap=0)
-
-
-class StrictlyUpperMatrix(StructuredMatrix):
-    __slots__ = ()
-    _layout = packed.Upper(gap=1)
-
-
-class LowerMatrix(StructuredMatrix):
-    __slots__ = ()
-    _layout = packed.Lower(gap=0)
-
-
-class StrictlyLowerMatrix(StructuredMatrix):
-    __slots__ = ()
-    _layout = packed.Lower(gap=1)

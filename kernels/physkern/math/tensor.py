@@ -50,7 +50,7 @@ class Tensor(Container, Operators):
     def map(self, function: Callable[..., Any], *others: Any, out: Any = None) -> Self:
         """`function(values, *other_values)`, which works element by element on read-only flat arrays.
 
-        If all are sparse, it sees their stored values, and one zero that stands for the rest.
+        If all are sparse, it sees their stored values, and in a second call one zero for the rest.
         """
         result = mapped(function, self, others)
         destination(out, result._scalar, self._shape)

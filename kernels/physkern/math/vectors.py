@@ -18,6 +18,7 @@ from physkern.math.storage import checked_shape
 _SMALLEST_SQUARE, _RESCUE = SAFE_SQUARES[8]
 _SMALLEST_IN_F32 = SAFE_SQUARES[4][0]
 _LONG = 32  # from this many elements on, a vector's squares are summed in lanes
+_CAST_AT_ONCE = 1 << 14  # integers, so that no copy of them all is made
 _NOTHING = {4: np.empty(0, np.float32), 8: np.empty(0, np.float64)}  # by the bytes of a float
 _NO_STARTS = np.empty(0, np.uint64)
 
@@ -80,7 +81,10 @@ def _wedge(start: int, stop: int, a: Array, b: Array, out: Array) -> None:
 
 
 def polar(vectors: Container, radii: Array | None, directions: Array | None) -> None:
-    """Fill in the norm of each row of floats, and its stored values over that norm. Either may be None."""
+    """Fill in the norm of each row, and its stored values over that norm. Either may be None."""
+    if vectors._scalar.is_integer:
+        _polar_of_integers(vectors, radii, directions)
+        return
     parts = real_parts(apart(apart(vectors._values, radii), directions, in_step=True).ravel())
     parts_each, nothing = 2 if vectors._scalar.kind == "c" else 1, _NOTHING[parts.itemsize]
     units = nothing if directions is None else real_parts(directions.ravel())
@@ -94,6 +98,19 @@ def polar(vectors: Container, radii: Array | None, directions: Array | None) -> 
     if radii is not None:
         radii.fill(0)
         radii[rows] = lengths
+
+
+def _polar_of_integers(vectors: Container, radii: Array | None, directions: Array | None) -> None:
+    if vectors._indices is not None:
+        polar(vectors.cast(Scalar.f64), radii, directions)
+        return
+    values = apart(apart(vectors._values, radii), directions)
+    step = _CAST_AT_ONCE // (vectors._shape[1] + 1) + 1
+    for top in range(0, len(values), step):
+        rows = slice(top, top + step)
+        floats = values[rows].astype(float)
+        parts = (None if out is None else out[rows] for out in (radii, directions))
+        polar(Container._new(floats.shape, Scalar.f64, None, floats), *parts)
 
 
 @threaded
@@ -143,7 +160,7 @@ def scale_each(vectors: C, factors: Array, into: Array | None) -> C:
     scalar = vectors._scalar
     if vectors._indices is not None:
         if scalar.is_integer or np.count_nonzero(np.isfinite(factors)) == len(factors):
-            spread = factors[row_of_each(vectors).view(np.int64)]
+            spread = factors.take(row_of_each(vectors))
             return vectors._with_stored(on_arrays(np.multiply, vectors._values, spread, scalar), scalar)
         vectors = filled(vectors)
     values, factors = apart(vectors._values, into, in_step=True), apart(factors, into)

@@ -95,7 +95,7 @@ def from_map(entries, shape):
 
 def as_map(matrix):
     indices, values = matrix.entries()
-    return [matrix.coordinates(index) for index in indices], values
+    return np.column_stack(np.divmod(indices, matrix.shape[1])), values
 
 
 def wide_operations(a, b, inner, width):

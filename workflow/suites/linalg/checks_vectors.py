@@ -137,6 +137,16 @@ def polar_form_at_every_magnitude(data, backend, dtype, dim):
 
 
 @check(
+    kernel=lambda vectors: VectorList(vectors, "i32").polar(),
+    reference=lambda vectors: (list(map(reference.norm, vectors)), list(map(reference.direction, vectors))),
+    tolerance=rounding("f64"),
+    reproducible=True,
+)
+def polar_form_of_more_integers_than_are_cast_at_once(data):
+    return {"vectors": data.rng.integers(-99, 99, (4100, 3)).tolist()}
+
+
+@check(
     kernel=lambda factors, backend: VectorList([[0.0, 1.0], [2.0, 0.0]], backend=backend).scale_each(factors),
     reference=lambda factors, backend: reference.scale_each([[0.0, 1.0], [2.0, 0.0]], factors),
     params={"backend": BACKENDS},

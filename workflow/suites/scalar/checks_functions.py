@@ -46,6 +46,18 @@ def single_numbers(data, scalar):
     return {"x": [*reference.limits(scalar), 0, 99, 100], "scalar": scalar}
 
 
+@check(
+    kernel=lambda x: math.absolute(x),
+    reference=lambda x: [min(abs(n), 2**63 - 1) for n in x.tolist()],
+    params={"step": [1, 2]},
+    reproducible=True,
+)
+def magnitudes_on_threads(data, step):
+    x = data.rng.integers(-(2**63), 2**63, 70_001 * step)
+    x[::1000] = -(2**63)
+    return {"x": x[::step]}
+
+
 def arithmetic(a, b, scalar):
     x, y = math.Tensor(a, scalar), math.Tensor(b, scalar)
     return {"add": x + y, "subtract": x - y, "multiply": x * y, "divide": x / y}

@@ -5,7 +5,7 @@ from reference import each, in_full
 
 from kernelproof import check
 from physkern import math, mpi
-from physkern.math import Tensor, VectorList
+from physkern.math import Matrix, Tensor, VectorList
 
 
 def times_vectors(structure, n, free, scalar, x):
@@ -72,6 +72,32 @@ def batched_by_hand(structure, n, free, scalar, batch):
 )
 def batched_products(data, structure, n, scalar):
     return one_matrix(data, structure, n, scalar) | {"batch": [drawn(data, n, scalar) for _ in range(4)]}
+
+
+def few_vectors(structure, n, free, scalar, batch):
+    m, rows, columns = build(structure, free, scalar), VectorList(batch), Matrix(np.transpose(batch))
+    results = [m.apply(rows), m.apply(np.array(batch)), m @ columns, m @ np.transpose(batch)]
+    kinds = [type(result).__name__ for result in results]
+    shifted = np.concatenate([batch, batch[:1]])
+    m.apply(shifted[:-1], out=shifted[1:])
+    m.matmul(columns, out=columns)
+    return np.array([*results[:2], shifted[1:]]), np.array([*results[2:], columns]), kinds
+
+
+def few_vectors_by_hand(structure, n, free, scalar, batch):
+    rows = [reference.times_vector(in_full(structure, n, free), x) for x in batch]
+    return [rows] * 3, [reference.transpose(rows)] * 3, ["VectorList", "ndarray", "Matrix", "ndarray"]
+
+
+@check(
+    kernel=few_vectors,
+    reference=few_vectors_by_hand,
+    params={"structure": STRUCTURES, "n": [67], "count": [2, 3]},
+    tolerance=CLOSE,
+)
+def products_with_few_vectors(data, structure, n, count):
+    """Two vectors go through the packed product, and three through BLAS."""
+    return one_matrix(data, structure, n, "f64") | {"batch": [drawn(data, n, "f64") for _ in range(count)]}
 
 
 def long_diagonal_operations(d, x):
