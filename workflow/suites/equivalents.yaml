@@ -627,6 +627,7 @@ physkern/models/_bonds.py:
 - before: "_FAR = "
   reason: It only decides whether partners are prefetched.
 - before: "self.scattered = "
+  after: "pairs[:, 1]) "
   reason: It only decides whether partners are prefetched.
 - after: minlength=n + 3
   reason: The extra room is never used.
@@ -889,8 +890,6 @@ physkern/stencils/_stencil.py:
   - after: "prefetch_row(field, np.int64(sources[term - 1]))"
     reason: It prefetches another row of the field.
   - after: "work=(rows - len(weights))"
-    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-  - after: "len(weights)) / levels"
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - function: _prefetch_row
     reason: A prefetch is a hint to the cache.

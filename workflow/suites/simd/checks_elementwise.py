@@ -253,6 +253,9 @@ for operation in ("add", "scale"):
     refuses("read_only_out", operation, ValueError, "read-only", out=np.broadcast_to(np.zeros(6), 6))
     refuses("list_as_out", operation, TypeError, "out must be a NumPy array", out=[0.0] * 6)
     refuses("text", operation, TypeError, "a must hold numbers", a=["x"] * 6)
+refuses(
+    "out_as_narrow_as_b", "add", TypeError, "out must have dtype", b=np.ones(6, "f4"), out=np.zeros(6, "f4")
+)
 refuses("broadcasting", "add", ValueError, "b must have shape", b=np.ones(1))
 refuses("another_shape", "add", ValueError, "b must have shape", b=np.ones((2, 3)))
 refuses("booleans", "add", TypeError, "b must hold numbers", b=np.ones(6, bool))
