@@ -21,12 +21,18 @@ from kernelproof.stages.run import parse
 EDITED = "physkern/space/laplace.py"
 
 
-def seconds(command, env=None):
-    start = time.perf_counter()
-    done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{command} failed:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
-    return time.perf_counter() - start
+def seconds(command, env=None, last_line="", ranks=1):
+    """Until each rank has printed a line with `last_line`, if given: a launcher may idle before it exits."""
+    start, lines, stop = time.perf_counter(), [], None
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, env=env, text=True, **pipes) as process:
+        for line in process.stdout:
+            lines.append(line)
+            if last_line and not stop and sum(said.count(last_line) for said in lines) == ranks:
+                stop = time.perf_counter()
+    if process.returncode:
+        sys.exit(f"{command} failed:\n{''.join(lines[-50:])}")
+    return (stop or time.perf_counter()) - start
 
 
 def workflow(*config):
@@ -53,7 +59,8 @@ def pytest(spec, workers, ranks):
     """One cell, with just the cases that the workflow runs in it, and no other plugin."""
     arguments = ["-q", "-p", "kernelproof.pytest_plugin", spec.file, *["-m", "distributed"] * (ranks > 1)]
     env = launch.environment(spec.build, workers) | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    return seconds(launch.command("pytest", arguments, ranks), env)
+    cache = f"--override-ini=cache_dir={Path.cwd()}/pytest/{spec.suite}-{spec.build.name}"
+    return seconds(launch.command("pytest", [*arguments, cache], ranks), env, " passed", ranks)
 
 
 def say(name, value, baseline=None):

@@ -19,7 +19,7 @@ from kernelproof.files import fingerprint
 from kernelproof.ranks import Stranded
 from kernelproof.rows import PASS, Row, settle
 
-KEPT_CACHES = 30
+KEPT_CACHES = 200  # a suite takes several, as it imports more modules
 
 
 class SuiteModule(pytest.Module):
