@@ -190,10 +190,10 @@ physkern/math/reductions.py:
 physkern/math/rows.py:
   - after: count) + 2
     reason: The extra room is never read.
-  - after: width <= 2 ** 32
-    reason: A column is less than the width, so both types hold it.
-  - after: width < 2 * 32
-    reason: A column is less than the width, so both types hold it.
+  - after: extent <= 2 ** 32
+    reason: An index is less than its extent, so both types hold it.
+  - after: extent < 2 * 32
+    reason: An index is less than its extent, so both types hold it.
   - fault: dropped_term
     after: high = 0, len(starts)
     reason: The last start is the number of entries, so the search never passes it.
@@ -425,8 +425,6 @@ physkern/space/_scan.py:
     reason: The extra room is never used.
   - after: "np.empty((2 * rows, 3)"
     reason: The extra room is never used.
-  - after: "first_at_least(starts, first + 1, 1)"
-    reason: first_at_least gives the same answer for any hint from 0 up.
   - after: "while run <= count"
     reason: The extra round gets an empty batch, and breaks.
   - after: "used + end - begin >= memo"
@@ -638,8 +636,6 @@ physkern/models/_forces.py:
 - after: rounded_to_f32(2.0 ** (-52))
   reason: f32 holds 2⁻⁵² exactly.
 - before: prefetch(
-  reason: A prefetch is a hint to the cache.
-- before: "if scattered:"
   reason: A prefetch is a hint to the cache.
 
 physkern/models/integrators.py:
