@@ -857,7 +857,7 @@ physkern/stencils/columns.py:
   - function: _nudge
     after: "mask[start:stop - 1]"
     reason: The view's length is never used, and its last element is still the same one of the whole array.
-  - before: _STEPS_PER_DIVISION
+  - before: "_STEPS_PER_DIVISION = "
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 
 physkern/stencils/_stencil.py:
@@ -888,7 +888,14 @@ physkern/stencils/_stencil.py:
   - after: "work=(rows - len(weights))"
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - function: _prefetch_row
+    before: prefetch(array
     reason: A prefetch is a hint to the cache.
+  - function: _prefetch_row
+    after: "= row / array"
+    reason: It prefetches from another place.
+  - function: _prefetch_row
+    after: "while at <= "
+    reason: It prefetches one more line.
 
 physkern/_prefetch.py:
   - function: "*"
