@@ -70,10 +70,8 @@ def say(name, value, baseline=None):
 def main():
     say("workflow, from nothing", workflow())
     matrix = cells()
-    for spec in {
-        spec.folder: spec for spec, _, _ in matrix
-    }.values():  # fills pytest's cache of compiled code
-        pytest(spec, 2, 1)
+    for spec in {spec.folder: spec for spec, _, _ in matrix}.values():
+        pytest(spec, 2, 1)  # fills its cache of compiled code
     baseline = sum(pytest(*cell) for cell in matrix)
     say(f"pytest on {len(matrix)} cells, compiled", baseline)
     forget("runs", "references")

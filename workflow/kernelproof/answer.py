@@ -196,16 +196,9 @@ def _widen(leaf: Any) -> Any:
 
 
 def _unmask(expected: Expected) -> tuple[Any, ...]:
-    value = expected.value
+    value, *rest = vars(expected).values()
     mask = np.ma.getmaskarray(value) if isinstance(value, np.ma.MaskedArray) else None
-    return (
-        np.asarray(value),
-        mask,
-        expected.scale,
-        expected.largest,
-        expected.conditioning,
-        expected.untouched,
-    )
+    return np.asarray(value), mask, *rest
 
 
 def _mask(value: NDArray[Any], mask: NDArray[np.bool_] | None, *rest: Any) -> Expected:

@@ -39,8 +39,7 @@ def replay(cell: Path, case: str, pdb: bool = False, under: str = "") -> int:
         flush=True,
     )
     with tempfile.TemporaryDirectory() as scratch:
-        env = launch.environment(spec.build, workers, local=ranks == 1 or not spec.launcher)
-        env |= spec.env | launch.settings(spec.build, workers)
+        env = spec.environment(workers, ranks)
         code = subprocess.call(command, env=env | {"NUMBA_CACHE_DIR": scratch, **ASCII}, cwd=spec.workdir)
     return 1 if code else 0
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from kernelproof import launch
 from kernelproof.builds import BUILDS, Build
 from kernelproof.errors import UsageError
 from kernelproof.files import fingerprint, write_text
@@ -96,6 +97,15 @@ class Spec:
     def stop_file(self) -> Path:
         """Exists once a cell has failed under `fail_fast`."""
         return Path(self.results) / "cache" / "stop"
+
+    def settings(self, workers: int) -> dict[str, str]:
+        """The variables that every rank must have, whatever its launcher passes on."""
+        return self.env | launch.settings(self.build, workers)
+
+    def environment(self, workers: int, ranks: int) -> dict[str, str]:
+        """All that a cell's processes start with."""
+        local = ranks == 1 or not self.launcher
+        return launch.environment(self.build, workers, local) | self.settings(workers)
 
     def cell(self, workers: int, ranks: int) -> Path:
         return self.folder / f"w{workers}-r{ranks}.json"

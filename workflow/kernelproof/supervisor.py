@@ -60,14 +60,12 @@ class Job:
 
     def _attempt(self, cases: list[str], scratch: Path, outcome: Outcome) -> None:
         spec = self.spec
-        env = spec.env | launch.settings(spec.build, self.workers)
+        env = spec.settings(self.workers)
         own = {"NUMBA_CACHE_DIR": str(scratch)}
         order = {"spec": str(self.folder.absolute()), "task": self.task, "cases": cases, "env": env | own}
         order |= {"workers": self.workers, "ranks": self.ranks, **self.options}  # type: ignore[dict-item]
         (scratch / "order.json").write_text(json.dumps(order))
-        shared = (
-            launch.environment(spec.build, self.workers, local=self.ranks == 1 or not spec.launcher) | env
-        )
+        shared = spec.environment(self.workers, self.ranks)
         module, *arguments = warm.program(self.folder, spec, self.task, self.ranks, shared)
         command = launch.command(module, [*arguments, str(scratch)], self.ranks, spec.launcher)
         readers: dict[Path, Reader] = {}
