@@ -1,6 +1,7 @@
 """The compiler options of every kernel, and the one way in which a loop is spread over threads."""
 
 from collections.abc import Callable
+from functools import wraps
 from types import FunctionType
 from typing import Any
 
@@ -10,6 +11,7 @@ from physkern._pool import in_threads
 
 # Below this many elementary steps (one add, say), waking the threads costs more than it saves.
 PARALLEL_WORK = 1 << 15
+BYTES_PER_STEP = 16  # of a loop that does little but read and write, in vector registers
 
 
 def jit(function: Callable[..., Any], **options: Any) -> Any:
@@ -22,30 +24,28 @@ def inline(function: Callable[..., Any]) -> Any:
     return jit(function, forceinline=True)
 
 
-class threaded:
-    """Turns `body(start, stop, *args)`, a loop over a range of items, into `kernel(n, *args)`.
+def threaded(body: Callable[..., None]) -> Callable[..., None]:
+    """Turns `body(start, stop, *args)`, a loop over a range of items, into `kernel(n, *args, work=n)`.
 
     Each thread gets one contiguous part of `range(n)`, so the body's result must not depend on where the
-    parts are cut. `work` is the job's size in elementary steps, `n` by default; a small job stays on the
-    calling thread. Compiled code calls `kernel.serial(start, stop, *args)`.
+    parts are cut. `work` is the job's size in elementary steps; a small job stays on the calling thread.
     """
+    serial = jit(body)
+    # numba cannot cache a function that takes or closes over another. So each body gets its own copy
+    # of `_spread`, filed under the body's source file, whose edits then expire both.
+    code = _spread.__code__.replace(co_filename=body.__code__.co_filename)
+    spread = FunctionType(code, {"__name__": body.__module__, "in_threads": in_threads, "_body": serial})
+    spread.__qualname__ = f"{body.__qualname__}_spread"
+    parallel = jit(spread)
 
-    def __init__(self, body: Callable[..., None]) -> None:
-        self.serial = jit(body)
-        # numba cannot cache a function that takes or closes over another. So each body gets its own copy
-        # of `_spread`, filed under the body's source file, whose edits then expire both.
-        code = _spread.__code__.replace(co_filename=body.__code__.co_filename)
-        spread = FunctionType(
-            code, {"__name__": body.__module__, "in_threads": in_threads, "_body": self.serial}
-        )
-        spread.__qualname__ = f"{body.__qualname__}_spread"
-        self._parallel = jit(spread)
-
-    def __call__(self, n: int, *args: Any, work: int | None = None) -> None:
+    @wraps(body)
+    def kernel(n: int, *args: Any, work: int | None = None) -> None:
         if (n if work is None else work) < PARALLEL_WORK or min(n, threads := numba.get_num_threads()) < 2:
-            self.serial(0, n, *args)
-        elif not self._parallel(n, threads, args):
-            raise RuntimeError(f"a thread of {self.serial.__name__} failed: is memory short?")
+            serial(0, n, *args)
+        elif not parallel(n, threads, args):
+            raise RuntimeError(f"a thread of {body.__name__} failed: is memory short?")
+
+    return kernel
 
 
 _body: Any  # bound anew in each copy of `_spread`

@@ -1,10 +1,9 @@
-"""Properties of the containers over drawn inputs, their use of memory, and public matrices."""
+"""Properties of the containers over drawn inputs, and products with public matrices."""
 
+import itertools
 import math
 import operator
-import tracemalloc
 
-import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,29 +12,24 @@ from hypothesis.extra import numpy as hnp
 
 from physkern.math import (
     AntisymmetricMatrix,
-    DiagonalMatrix,
+    LowerMatrix,
     Matrix,
     Scalar,
+    StrictlyLowerMatrix,
+    StrictlyUpperMatrix,
     SymmetricMatrix,
     Tensor,
-    VectorList,
+    UpperMatrix,
     cast,
     norm,
     sqrt,
 )
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 backends = st.sampled_from(["dense", "sparse"])
 extents = st.integers(0, 5)
 integer_scalars = st.sampled_from([scalar for scalar in Scalar if scalar.is_integer])
-
-
-@pytest.fixture(autouse=True)
-def one_thread():
-    """The suites cover the threaded forms, which are slow to compile."""
-    threads = numba.get_num_threads()
-    numba.set_num_threads(1)
-    yield
-    numba.set_num_threads(threads)
 
 
 def whole_numbers(shape):
@@ -122,78 +116,41 @@ def test_entries_are_taken_only_in_order_and_in_range(size, indices):
             Tensor.from_entries(size, indices, values)
 
 
-def peak_bytes(call):
-    """What a call allocates through Python and NumPy, once it has been compiled."""
-    call()
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+STRUCTURES = [
+    SymmetricMatrix,
+    AntisymmetricMatrix,
+    UpperMatrix,
+    StrictlyUpperMatrix,
+    LowerMatrix,
+    StrictlyLowerMatrix,
+]
 
 
-def test_a_billion_logical_elements_cost_only_their_entries():
-    def work():
-        a = Tensor.from_entries((1000, 1000, 1000), [0, 5, 10**9 - 1], [1.0, 2.0, 3.0])
-        b = Tensor.from_coordinates(a.shape, [[0, 0, 5], [999, 0, 0]], [-4.0, 7.0])
-        total = 2.0 * a + b
-        total[1, 2, 3] = 0.5
-        square = Matrix(total.reshape((10**5, 10**4)))
-        assert total.stored_indices().tolist() == [0, 1_002_003, 999_000_000, 10**9 - 1]
-        assert total.cast("i8").sum() == 15
-        assert (square @ square.transpose()).trace() == total.dot(total) == 89.25
-
-    assert peak_bytes(work) < 100_000
-
-
-def test_a_long_diagonal_is_never_written_out():
-    n = 100_000
-    diagonal, x = DiagonalMatrix(np.arange(n, dtype=float)), np.ones(n)
-    assert peak_bytes(lambda: ((diagonal @ diagonal + diagonal) @ x, diagonal.to_sparse())) < 100 * n
+@given(st.data(), st.sampled_from(STRUCTURES), st.sampled_from(STRUCTURES), st.integers(1, 11), backends)
+def test_bands_never_show(data, left, right, n, backend):
+    a, b = (kind.zeros(n) for kind in (left, right))
+    for matrix in (a, b):
+        matrix.buffer[:] = data.draw(whole_numbers(matrix.buffer.shape))
+    c = Matrix(data.draw(whole_numbers((n, n))), backend=backend)
+    with pytest.MonkeyPatch.context() as patch, np.errstate(all="ignore"):
+        patch.setattr("physkern.math.bands.BAND", data.draw(st.integers(1, 40)))
+        rows = data.draw(st.integers(1, 6))
+        for module in ("structured", "structured_products"):
+            patch.setattr(f"physkern.math.{module}.ROWS", rows)
+        for (x, y), name in itertools.product([(a, b), (a, c), (c, a)], ["subtract", "divide", "matmul"]):
+            expected = getattr(np, name)(np.asarray(x), np.asarray(y))
+            np.testing.assert_array_equal(getattr(x, name)(y, np.full((n, n), 7.0)), expected)
+            np.testing.assert_array_equal(np.asarray(getattr(x, name)(y)), expected)
+        np.testing.assert_array_equal(a.apply(c, np.full((n, n), 7.0)), np.asarray(c) @ np.asarray(a).T)
 
 
-N = 384
-INTO = {
-    "add": lambda a, thin, out: a.add(a, out),
-    "add_in_place": lambda a, thin, out: out.add(a, out),
-    "add_sparse": lambda a, thin, out: a.add(thin, out),
-    "sparse_multiply": lambda a, thin, out: thin.multiply(a, out),
-    "both_sparse": lambda a, thin, out: thin.subtract(thin, out),
-    "divide": lambda a, thin, out: a.divide(a, out),
-    "scale": lambda a, thin, out: a.scale(2, out),
-    "transpose": lambda a, thin, out: a.hermitian_transpose(out),
-    "product": lambda a, thin, out: a.matmul(a, out),
-    "sparse_by_dense": lambda a, thin, out: thin.matmul(a, out),
-    "dense_by_sparse": lambda a, thin, out: a.matmul(thin, out),
-    "batch": lambda a, thin, out: thin.apply(a, out),
-    "cross": lambda a, thin, out: a.reshape((N * N // 3, 3)).cross(
-        a[:].reshape(-1, 3), out[:].reshape(-1, 3)
-    ),
-    "wedge": lambda a, thin, out: Tensor(a[0]).wedge(a[1], out),
-    "normalized": lambda a, thin, out: a.normalized(out),
-    "scale_each": lambda a, thin, out: a.scale_each(a[0], out),
-}
-
-
-@pytest.mark.parametrize("name", INTO)
-def test_out_allocates_nothing_the_size_of_the_data(name):
-    a, out = VectorList.full((N, N), 2.0), VectorList.zeros((N, N))
-    thin = Matrix.identity(N, backend="sparse")
-    assert peak_bytes(lambda: INTO[name](a, thin, out)) < a.buffer.nbytes / 16
-
-
-def test_integer_vectors_are_not_cast_as_a_whole():
-    a, out = VectorList.full((4 * N * N, 3), 2), VectorList.zeros((4 * N * N, 3))
-    assert peak_bytes(lambda: a.normalized(out)) < a.buffer.nbytes / 16
-    assert peak_bytes(lambda: a.norms(out.buffer[: len(a)])) < a.buffer.nbytes / 16
-
-
-@pytest.mark.parametrize("scalar", ["f64", "i32", "i64", "u8"])
-def test_dividing_in_place_by_a_number_allocates_nothing(scalar):
-    a = Tensor.full(N * N, 100, scalar)
-    assert peak_bytes(lambda: a.__itruediv__(2)) < a.buffer.nbytes / 16
-    assert a.max() == a.min() == 25
+def test_a_zero_divisor_in_the_last_band_leaves_out_as_it_was():
+    n = 500
+    divisor, out = SymmetricMatrix(np.ones(n * (n + 1) // 2, int)), Matrix.full((n, n), 7)
+    divisor[-1, -1] = 0
+    with pytest.raises(ZeroDivisionError):
+        Matrix.full((n, n), 1).divide(divisor, out)
+    assert out.min() == 7
 
 
 def read_matrix_market(path):

@@ -52,8 +52,10 @@ def convert(values: Any, scalar: Scalar) -> Any:
 
     A single number comes back as a scalar.
     """
-    # The usual factors and elements need no array.
+    # The usual factors, elements and arrays need no cast.
     if (given := type(values)) is (wanted := scalar.dtype.type):
+        return values
+    if given is np.ndarray and values.dtype == scalar.dtype and values.ndim and not scalar.is_wide:
         return values
     if scalar.is_integer:
         if given is int and scalar.min <= values <= scalar.max:
@@ -123,7 +125,7 @@ def _to_integers(array: Array, target: Scalar) -> Array:
             raise _misfit(array, index, target)
     if target.is_wide and array.dtype != object:
         return np.array([int(x) for x in array.ravel().tolist()], dtype=object).reshape(array.shape)
-    return array.astype(target.dtype, copy=False)
+    return array if array.dtype == target.dtype else array.astype(target.dtype)
 
 
 @cache

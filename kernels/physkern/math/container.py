@@ -52,7 +52,8 @@ class Container(RawStorage):
     @classmethod
     def _new(cls, shape: tuple[int, ...], scalar: Scalar, indices: Array | None, values: Array) -> Self:
         self = object.__new__(cls)
-        self._shape, self._scalar, self._indices, self._values = shape, scalar, indices, values
+        self._shape, self._scalar = shape, scalar
+        self._indices, self._values = indices, values
         return self
 
     def _like(self, indices: Array | None, values: Array) -> Self:
@@ -125,18 +126,26 @@ class Container(RawStorage):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if self._indices is None:
             return np.asarray(self._values.view(), dtype, copy=copy)
-        return self._fresh_array(lambda: self.to_dense()._values, dtype, copy)
+        return self._fresh_array(dtype, copy)
 
     def _as_container(self) -> Self:
         return self
 
-    def to_dense(self) -> Self:
-        """The same values in the dense backend: this container itself, if it is dense already."""
+    def _whole(self) -> Array:
         if self._indices is None:
-            return self
+            return self._values
         values = np.zeros(self._shape, self._scalar.dtype)
         values.ravel()[self._indices] = self._values
-        return self._like(None, values)
+        return values
+
+    def _band(self, band: slice) -> Array:
+        if self._indices is None:
+            return self._values.ravel()[band]
+        return sparse.run_of((self._indices, self._values), band.start, band.stop - band.start)
+
+    def to_dense(self) -> Self:
+        """The same values in the dense backend: this container itself, if it is dense already."""
+        return self if self._indices is None else self._new(self._shape, self._scalar, None, self._whole())
 
     def to_sparse(self) -> Self:
         """The same values in the sparse backend: this container itself, if it is sparse already."""
@@ -205,7 +214,7 @@ class Container(RawStorage):
         return place if place < len(indices) and indices[place] == index else None
 
     def _element(self, value: Any) -> Any:
-        if isinstance(value := convert(value, self._scalar), np.ndarray):
+        if type(value := convert(value, self._scalar)) is np.ndarray:
             raise TypeError(f"expected one number, not an array of shape {value.shape}")
         return value
 
@@ -266,8 +275,7 @@ class Container(RawStorage):
         elif source._indices is None:
             self._values[...] = source._values
         else:
-            self._values.fill(0)
-            self._values.ravel()[source._indices] = source._values
+            sparse.spread(source._indices, source._values, self._values)
 
     def __len__(self) -> int:
         return self._shape[0]

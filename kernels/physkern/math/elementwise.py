@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from physkern._arrays import check_out, check_shape, together, unmasked
-from physkern._jit import jit, threaded
+from physkern._jit import BYTES_PER_STEP, jit, threaded
+from physkern._prefetch import CACHE_LINE
 from physkern.math.scalars import Array, quiet
-from physkern.math.streaming import CHUNK, LINE, finish_streaming, stream
+from physkern.math.streaming import CHUNK, finish_streaming, stream
 from physkern.mpi import Comm
 
 COMPILED_BYTES = 1 << 19  # a smaller array is too quick for threads, and NumPy's call is the cheaper
@@ -29,7 +30,6 @@ _CODES: dict[np.ufunc, int] = {
 _REALS = (np.dtype(np.float64), np.dtype(np.float32))
 _COMPILED = (*_REALS, np.dtype(np.int64), np.dtype(np.int32))
 _COMPLEX = (np.dtype(np.complex128), np.dtype(np.complex64))
-_BYTES_PER_STEP = 16
 
 
 def add(a: Any, b: Any, out: Array | None = None, *, comm: Comm = None) -> Array:
@@ -108,22 +108,27 @@ def unchecked(operation: np.ufunc, a: Array, b: Any, out: Array | None) -> Array
 
 def _compiled(operation: np.ufunc, a: Array, b: Any, out: Array | None) -> Array | None:
     """The result, unless its dtype, strides or overlaps are so rare that a loop would not repay compiling."""
-    has_array = isinstance(b, np.ndarray)
-    splits = has_array and a.dtype in _COMPLEX and operation in (np.add, np.subtract)
-    if not (splits or (a.dtype in _COMPILED and (has_array or operation is np.multiply))):
+    has_array, dtype = isinstance(b, np.ndarray), a.dtype
+    if dtype not in _COMPILED and not (
+        has_array and dtype in _COMPLEX and operation in (np.add, np.subtract)
+    ):
         return None
-    arrays = [x for x in (a, b, out) if isinstance(x, np.ndarray)]
-    if not all(type(x) is np.ndarray and x.dtype == a.dtype and x.flags.carray for x in arrays):
+    if operation is np.divide and not has_array:
         return None
-    if out is not None and any(_shifted(x, out) for x in arrays):
+    for x in (a, b, out) if has_array else (a, out):
+        if x is not None and not (type(x) is np.ndarray and x.dtype == dtype and x.flags.carray):
+            return None
+    if out is not None and (_shifted(a, out) or (has_array and _shifted(b, out))):
         return None
     streaming = out is not None and out.nbytes >= STREAM_BYTES  # new pages arrive in the cache anyway
     out = np.empty_like(a) if out is None else out
-    x, z, work = _parts(a), _parts(out), a.nbytes // _BYTES_PER_STEP
+    x, z, work = _parts(a), _parts(out), a.nbytes // BYTES_PER_STEP
     if has_array:
         _combine(z.size, _CODES[operation], x, _parts(b), z, streaming, work=work)
+    elif operation is np.multiply:  # adding -0.0 changes nothing, not even a zero's sign
+        _affine(z.size, x, quiet().run(dtype.type, b), dtype.type(-0.0), z, work=work)
     else:
-        _scale(z.size, x, quiet().run(z.dtype.type, b), z, work=work)
+        _affine(z.size, x, dtype.type(1), b if operation is np.add else -b, z, work=work)
     return out
 
 
@@ -162,7 +167,7 @@ def _apart(operation: int, a: Array, b: Array, out: Array) -> None:
 
 @partial(jit, _nrt=False)  # counting references to the slices would take a lock, which stalls the stream
 def _streamed(operation: int, a: Array, b: Array, out: Array, chunk: Array) -> None:
-    head = min(-int(np.int64(out.ctypes.data)) % LINE // out.itemsize, len(out))
+    head = min(-int(np.int64(out.ctypes.data)) % CACHE_LINE // out.itemsize, len(out))
     tail = len(out) - (len(out) - head) % len(chunk)
     _apart(operation, a, b, out[:head])
     for at in range(head, tail, len(chunk)):
@@ -190,12 +195,12 @@ def _combine(start: int, stop: int, operation: int, a: Array, b: Array, out: Arr
 
 
 @threaded
-def _scale(start: int, stop: int, a: Array, factor: float, out: Array) -> None:
+def _affine(start: int, stop: int, a: Array, factor: float, offset: float, out: Array) -> None:
     in_place = a.ctypes.data == out.ctypes.data
     a, out = a[start:stop], out[start:stop]
     if in_place:
         for i in range(len(out)):
-            out[i] *= factor
+            out[i] = out[i] * factor + offset
     else:
         for i in range(len(out)):
-            out[i] = a[i] * factor
+            out[i] = a[i] * factor + offset

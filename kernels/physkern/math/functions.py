@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from physkern._jit import threaded
-from physkern.math.arithmetic import for_scalar
+from physkern._jit import BYTES_PER_STEP, threaded
 from physkern.math.casts import typed
+from physkern.math.operands import for_scalar
 from physkern.math.scalars import Array, Scalar, quiet
-
-_BYTES_PER_STEP = 16
 
 
 def sqrt(x: Any, scalar: Any = None) -> Any:
@@ -67,7 +65,7 @@ def _absolute(values: Array, scalar: Scalar) -> Array:
     flat = values.ravel() if values.flags.carray else values.flatten()
     magnitudes, top = np.empty(values.shape, values.dtype), scalar.dtype.type(scalar.max)
     for_scalar(_saturated, scalar)(
-        flat.size, flat, top, magnitudes.ravel(), work=flat.nbytes // _BYTES_PER_STEP
+        flat.size, flat, top, magnitudes.ravel(), work=flat.nbytes // BYTES_PER_STEP
     )
     return magnitudes
 

@@ -6,13 +6,12 @@ import numpy as np
 
 from physkern._arrays import check_out, check_shape, contiguous
 from physkern.math import products, vectors
-from physkern.math.arithmetic import apart, deliver, destination, operand, wrap
 from physkern.math.casts import convert
-from physkern.math.rows import by_rows
-from physkern.math.scalars import Array, Scalar, quiet
+from physkern.math.operands import deliver, destination, operand, unshared
+from physkern.math.rows import as_csr
+from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import checked_shape
 from physkern.math.tensor import Tensor
-from physkern.math.transposes import transposed
 
 
 class Matrix(Tensor):
@@ -38,25 +37,15 @@ class Matrix(Tensor):
             raise TypeError(f"SciPy cannot hold {self._scalar}")
         from scipy.sparse import csr_array
 
-        layout = by_rows(entries := self.to_sparse())
-        index = np.int32 if max(len(layout.columns), *self._shape) < 2**31 else np.int64
-        columns, pointers = layout.columns.astype(index), layout.pointers(len(self)).astype(index)
-        return csr_array((entries._values.copy(), columns, pointers), shape=self._shape)
+        pointers, columns = as_csr(entries := self.to_sparse())
+        index = np.int32 if max(len(columns), *self._shape) < 2**31 else np.int64
+        return csr_array((entries._values.copy(), columns.astype(index), pointers.astype(index)), self._shape)
 
     def apply(self, batch: Any, out: Any = None) -> Any:
         """This matrix times each row of `batch`: a VectorList, or a NumPy array if `batch` is one."""
-        rows = operand(batch, self._scalar, name="the batch")
-        if rows._shape[1:] != self._shape[1:]:
-            raise ValueError(f"the batch must have shape (any, {self._shape[1]}), not {rows._shape}")
+        rows = checked_batch(batch, self._scalar, self._shape[1])
         shape = (rows._shape[0], self._shape[0])
-        indices, into = None, destination(out, self._scalar, shape)
-        if rows._indices is not None or (self._indices is not None and self._scalar.is_wide):
-            indices, values = products.product(rows, transposed(self), shape, into)
-        elif self._indices is None:
-            values = wrap(quiet().run(np.matmul, rows._values, self._values.T, into), self._scalar)
-        else:
-            values = np.empty(shape, self.dtype) if into is None else into
-            products.times_vectors(self, apart(rows._values, into), values)
+        indices, values = products.times_rows(self, rows, shape, destination(out, self._scalar, shape))
         return self._deliver_product(VectorList, shape, indices, values, batch, out)
 
 
@@ -81,14 +70,15 @@ class VectorList(Tensor):
             return out
         check_out(out, self._shape[:1], dtype)
         with contiguous(out) as radii:
-            vectors.polar(self, radii, None)
+            vectors.polar(unshared(self, radii), radii, None)
         return out
 
     def normalized(self, out: Any = None) -> Self:
         """Unit vectors. A zero vector stays zero."""
-        return deliver(
-            self._directions(None, destination(out, _inexact(self._scalar), self._shape)), self, out
-        )
+        if out is None:
+            return self._directions(None, None)
+        into = destination(out, _inexact(self._scalar), self._shape)
+        return deliver(self._directions(None, into), self, out)
 
     def polar(self) -> tuple[Array, Self]:
         """The norms and the unit vectors, in one pass."""
@@ -98,16 +88,24 @@ class VectorList(Tensor):
     def _directions(self, radii: Array | None, into: Array | None) -> Self:
         scalar = _inexact(self._scalar)
         if into is None or self._indices is not None:
-            into = np.empty(self._values.shape, scalar.dtype)
-        vectors.polar(self, radii, into)
+            vectors.polar(self, radii, into := np.empty(self._values.shape, scalar.dtype))
+        else:
+            vectors.polar(unshared(self, into, in_step=scalar is self._scalar), radii, into)
         return self._with_stored(into, scalar)
 
     def scale_each(self, factors: Any, out: Any = None) -> Self:
         """Vector k times `factors[k]`."""
         factors = np.asarray(convert(factors, self._scalar), order="C")
-        check_shape("factors", factors, self._shape[:1])
+        check_shape("factors", factors, (self._shape[0],))
         into = destination(out, self._scalar, self._shape)
         return deliver(vectors.scale_each(self, factors, into), self, out)
+
+
+def checked_batch(batch: Any, scalar: Scalar, dim: int) -> Any:
+    rows = operand(batch, scalar, None, "the batch")
+    if len(rows._shape) != 2 or rows._shape[1] != dim:
+        raise ValueError(f"the batch must have shape (any, {dim}), not {rows._shape}")
+    return rows
 
 
 def _inexact(scalar: Scalar) -> Scalar:

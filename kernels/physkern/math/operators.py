@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from physkern.math.arithmetic import OPERANDS
+from physkern.math.operands import OPERANDS
 
 
 class Operators:

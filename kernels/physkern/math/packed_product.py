@@ -8,13 +8,12 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from physkern._jit import threaded
+from physkern._jit import BYTES_PER_STEP, threaded
 from physkern.math.lanes import REGISTER, Lanes, Round, RunningSum
 from physkern.math.packed import Layout, runs
 from physkern.math.scalars import Array, quiet
 
 _BAND = 4  # rows that share each load of the vector, and each update of the result
-_BYTES_PER_STEP = 16
 
 
 def times_vector(layout: Layout, own: bool, image: int, free: Array, x: Array, into: Array | None) -> Array:
@@ -25,7 +24,7 @@ def times_vector(layout: Layout, own: bool, image: int, free: Array, x: Array, i
     table, cuts = _plan(layout, len(x))
     shares = len(cuts) - 1
     results = np.zeros((shares if image else 1, len(x)), x.dtype)
-    _multiply(shares, cuts, table, own, image, free, x, results, work=free.nbytes // _BYTES_PER_STEP)
+    _multiply(shares, cuts, table, own, image, free, x, results, work=free.nbytes // BYTES_PER_STEP)
     if len(results) == 1 and into is None:
         return results[0]
     return quiet().run(np.add.reduce, results, 0, x.dtype, into)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from physkern._arrays import together
-from physkern._jit import PARALLEL_WORK, threaded
+from physkern._jit import BYTES_PER_STEP, PARALLEL_WORK, threaded
 from physkern.math.casts import typed
 from physkern.math.lanes import block_sum, sums_from
 from physkern.math.scalars import Array, quiet
@@ -22,7 +22,6 @@ from physkern.mpi import Comm, gather_rows
 
 BLOCK = 1024
 _WIDE: dict[str, Any] = {"i": np.int64, "u": np.uint64, "O": np.object_}  # by the kind of an integer
-_BYTES_PER_STEP = 16  # a sum is so quick that threads pay only from 512 KiB
 
 # By the bytes of a float: the least sum of squares that underflow cannot have spoilt, and a factor that
 # brings the terms of any smaller sum, or whose inverse brings those of an overflowing one, into safe range.
@@ -66,12 +65,12 @@ def real_parts(values: Array) -> Array:
 
 def min(values: Any, *, comm: Comm | None = None) -> Any:
     """The least element, or NaN if there is one."""
-    return _extreme(np.minimum, values, comm)
+    return extreme(np.minimum, _operand(values, comm), comm)
 
 
 def max(values: Any, *, comm: Comm | None = None) -> Any:
     """The greatest element, or NaN if there is one."""
-    return _extreme(np.maximum, values, comm)
+    return extreme(np.maximum, _operand(values, comm), comm)
 
 
 def max_abs(values: Any, *, comm: Comm | None = None) -> Any:
@@ -157,23 +156,34 @@ def total(a: Array, b: Array | None = None, comm: Comm | None = None, conjugate:
 def _sums_of_blocks(a: Array, b: Array | None = None, conjugate: bool = False) -> Array:
     count = -(-len(a) // BLOCK)
     sums = np.empty(count, a.dtype)
-    _sum_blocks(count, a, b, conjugate, sums, work=a.nbytes // _BYTES_PER_STEP)
+    _sum_blocks(count, a, b, conjugate, sums, work=a.nbytes // BYTES_PER_STEP)
     return sums
 
 
-def _extreme(pick: np.ufunc, values: Any, comm: Comm | None) -> Any:
-    flat = _operand(values, comm)
+def extreme(pick: np.ufunc, flat: Array, comm: Comm | None, and_zero: bool = False) -> Any:
+    """The minimum or maximum of flat values, and of a zero besides if so told."""
+    if comm is not None:
+        check_dtypes(flat, comm)
     if flat.dtype.kind == "c":
         raise TypeError("complex numbers have no order")
     if comm is not None:
-        flat = np.concatenate(comm.allgather(pick.reduce(flat, keepdims=True) if len(flat) else flat))
+        own = [extreme(pick, flat, None, and_zero)] if len(flat) or and_zero else []
+        return extreme(pick, np.concatenate(comm.allgather(np.array(own, flat.dtype))), None)
     if not len(flat):
+        if and_zero:
+            return flat.dtype.type(0)
         raise ValueError("there are no elements to choose from")
-    return pick.reduce(flat) + 0  # which of 0.0 and -0.0 wins depends on the order; this makes both 0.0
+    if len(flat) > BLOCK:
+        found = pick.reduce(flat)
+    else:  # a quicker call, but a slower loop
+        found = flat[flat.argmax() if pick is np.maximum else flat.argmin()]
+    is_beaten = and_zero and (found < 0 if pick is np.maximum else found > 0)
+    # Which of 0.0 and -0.0 wins depends on the order; adding zero makes both 0.0.
+    return flat.dtype.type(0) if is_beaten else found + 0
 
 
 def _largest_magnitude(flat: Array) -> Any:
-    if flat.dtype.kind == "f" and (work := flat.nbytes // _BYTES_PER_STEP) >= PARALLEL_WORK:
+    if flat.dtype.kind == "f" and (work := flat.nbytes // BYTES_PER_STEP) >= PARALLEL_WORK:
         # Without their sign bits, floats are ordered as integers are, with NaN above infinity.
         bits = flat.view(f"i{flat.itemsize}")
         tops, mask = np.empty(-(-len(flat) // BLOCK), bits.dtype), np.iinfo(bits.dtype).max

@@ -11,6 +11,8 @@ from physkern.math.scalars import Array
 
 T = TypeVar("T")
 
+_NOTHING_KEPT: tuple[Any, Any] = None, None
+
 
 class ByRows(NamedTuple):
     """Row `rows[k]` has the entries from `starts[k]` to `starts[k + 1]`, and each entry has a column.
@@ -23,25 +25,17 @@ class ByRows(NamedTuple):
     starts: Array
     columns: Array
 
-    def pointers(self, height: int) -> Array:
-        """`starts` with the empty rows put back, as in the CSR format."""
-        if len(self.rows) == height:
-            return self.starts
-        pointers = np.zeros(height + 1, np.uint64)
-        pointers[1:][self.rows] = self.starts[1:]
-        return np.maximum.accumulate(pointers)
-
 
 def _kept(work_out: Callable[[Any], T]) -> Callable[[Any], T]:
     """Keeps a function of a container's indices with that container, until they change."""
+    name = work_out.__name__
 
     @wraps(work_out)
     def recall(a: Any) -> T:
-        results: dict[str, T]
-        indices, results = getattr(a, "_kept", (None, {}))
+        indices, results = getattr(a, "_kept", _NOTHING_KEPT)
         if indices is not a._indices:
             a._kept = a._indices, (results := {})
-        if (name := work_out.__name__) not in results:
+        if name not in results:
             results[name] = work_out(a)
         return results[name]
 
@@ -56,6 +50,17 @@ def by_rows(a: Any) -> ByRows:
     columns = np.empty(count, _unsigned(width))
     used = _group(a._indices, width, rows, starts, columns)
     return ByRows(rows[:used], starts[: used + 1], columns)
+
+
+@_kept
+def as_csr(a: Any) -> tuple[Array, Array]:
+    """The starts with the empty rows put back, and the columns, as in the CSR format."""
+    rows, starts, columns = by_rows(a)
+    if len(rows) == a._shape[0]:
+        return starts, columns
+    pointers = np.zeros(a._shape[0] + 1, np.uint64)
+    pointers[1:][rows] = starts[1:]
+    return np.maximum.accumulate(pointers), columns
 
 
 @_kept

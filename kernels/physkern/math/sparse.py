@@ -7,6 +7,10 @@ from physkern.math.scalars import Array, Scalar, quiet
 
 Entries = tuple[Array, Array]
 
+_NO_INDICES = np.empty(0, np.int64)
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+_WORTH_SHRINKING = 256  # entries
+
 
 def non_zero(values: Array) -> Array:
     """`values != 0`, in half the time on few values."""
@@ -14,8 +18,14 @@ def non_zero(values: Array) -> Array:
 
 
 def entries_of(flat: Array) -> Entries:
-    indices = non_zero(flat).nonzero()[0]
+    indices = (flat if len(flat) < 64 else non_zero(flat)).nonzero()[0]  # booleans are searched faster
     return indices, flat[indices]
+
+
+def spread(indices: Array, values: Array, into: Array) -> None:
+    """Write entries to a dense array, with zeros between them."""
+    into.fill(0)
+    into.ravel()[indices] = values
 
 
 def without_zeros(indices: Array, values: Array) -> Entries:
@@ -87,51 +97,65 @@ def overwritten(entries: Entries, indices: Array, values: Array) -> Entries:
     return np.insert(old_indices, places, indices), np.insert(old_values, places, values)
 
 
-def distinct(ascending: Array) -> Array:
-    """Indices in order, without their repeats."""
-    is_new = np.empty(len(ascending), bool)
-    is_new[:1], is_new[1:] = True, ascending[1:] != ascending[:-1]
-    return ascending[is_new]
-
-
 def union(*indices: Array) -> Array:
     joined = np.concatenate(indices)
     joined.sort(kind="stable")  # which merges the runs that are in order already
-    return distinct(joined)
+    is_new = np.empty(len(joined), bool)
+    is_new[:1], is_new[1:] = True, joined[1:] != joined[:-1]
+    return joined[is_new]
 
 
 def common(ai: Array, bi: Array) -> tuple[Array, Array]:
     """Where in each of two index arrays the indices are that both hold."""
-    places = np.empty((2, min(len(ai), len(bi))), np.int64)
-    count = _intersect(ai, bi, places)
-    return places[0, :count], places[1, :count]
+    in_a, in_b = np.empty(len(ai), np.int64), np.empty(len(bi), np.int64)
+    count = _intersect(ai, bi, in_a, in_b)
+    return in_a[:count], in_b[:count]
 
 
 @jit
-def _intersect(ai: Array, bi: Array, places: Array) -> int:
+def _intersect(ai: Array, bi: Array, in_a: Array, in_b: Array) -> int:
     i = j = count = 0
     while i < len(ai) and j < len(bi):
         p, q = ai[i], bi[j]
-        places[0, count], places[1, count] = i, j
+        in_a[count], in_b[count] = i, j
         count += p == q
         i += p <= q
         j += q <= p
     return count
 
 
-def merged(operation: np.ufunc, ai: Array, av: Array, bi: Array, bv: Array, scalar: Scalar) -> Entries:
-    """The entries of a + b, a - b or a × b."""
-    if scalar.kind == "i" and not scalar.is_wide:  # a sign does not change the bits, so compile only one
-        bits = Scalar.of(f"u{scalar[1:]}")
-        indices, values = merged(operation, ai, av.view(bits.dtype), bi, bv.view(bits.dtype), bits)
-        return indices, values.view(scalar.dtype)
-    room, dtype = len(ai) + len(bi), scalar.dtype
-    indices, values = np.empty(room, np.int64), np.empty(room, dtype)
-    merge = _merge.py_func if scalar.is_wide else _merge
-    count = merge(_CODES[operation], ai, av, bi, bv, np.zeros(3, dtype), indices, values)
+def merged(
+    operation: np.ufunc, ai: Array, av: Array, bi: Array, bv: Array, scalar: Scalar, into: Array | None
+) -> tuple[Array | None, Array]:
+    """The entries of a + b, a - b or a × b. Given a dense array, it writes them `into` that instead."""
+    if into is None:
+        room = len(ai) + len(bi)
+        indices, values = np.empty(room, np.int64), np.empty(room, scalar.dtype)
+    else:
+        indices, values = _NO_INDICES, into.ravel()
+        values.fill(0)
+    code, choices = _CODES[operation], np.zeros(3, scalar.dtype)
+    if scalar.is_wide:
+        count = _merge.py_func(code, ai, av, bi, bv, choices, indices, values)
+        if into is None:
+            return without_zeros(indices[:count], scalar.wrapped(values[:count]))
+        values[:] = scalar.wrapped(values)
+    elif scalar.kind == "i":  # a sign does not change the bits, so compile only one
+        kind = _UNSIGNED[av.itemsize]
+        av, bv, choices, bits = av.view(kind), bv.view(kind), choices.view(kind), values.view(kind)
+        count = _merge(code, ai, av, bi, bv, choices, indices, bits)
+    else:
+        count = _merge(code, ai, av, bi, bv, choices, indices, values)
+    return first(count, indices, values) if into is None else (None, into)
+
+
+def first(count: int, indices: Array, values: Array) -> Entries:
+    """The entries that a kernel wrote to the start of new arrays. Large ones give up the rest."""
+    if len(indices) < _WORTH_SHRINKING:
+        return indices[:count], values[:count]
     indices.resize(count, refcheck=False)
     values.resize(count, refcheck=False)
-    return without_zeros(indices, scalar.wrapped(values)) if scalar.is_wide else (indices, values)
+    return indices, values
 
 
 _ADD, _SUBTRACT, _MULTIPLY = range(3)
@@ -153,7 +177,10 @@ def _merge(
             q, choices[2] = bi[j], bv[j]
         from_a, from_b = int(p <= q), int(q <= p)
         x, y = choices[from_a], choices[2 * from_b]
-        indices[count] = min(p, q)
+        if len(indices):
+            indices[count] = min(p, q)
+        else:  # `values` is dense
+            count = min(p, q)
         values[count] = x + y if code == _ADD else x - y if code == _SUBTRACT else x * y
         count += values[count] != 0
         i += from_a

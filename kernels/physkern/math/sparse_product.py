@@ -5,25 +5,31 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from physkern._jit import inline, threaded
+from physkern._jit import PARALLEL_WORK, inline, threaded
 from physkern.math import sparse
-from physkern.math.rows import by_rows, rows_before
+from physkern.math.rows import as_csr, by_rows, rows_before
 from physkern.math.scalars import Array, quiet
+from physkern.math.storage import MAX_SIZE, checked_shape
 
 
 def sparse_product(a: Any, b: Any) -> sparse.Entries:
     """The entries of a @ b, for sparse containers of two axes."""
-    inner, width = b._shape
-    if a._scalar.is_wide or max(inner, width) > 8 * (len(a._values) + len(b._values)):
+    (height, inner), width, count = a._shape, b._shape[1], len(a._values)
+    if height * width > MAX_SIZE:
+        checked_shape((height, width))
+    if a._scalar.is_wide or inner + width > 16 * (count + len(b._values)):
         return _by_listing_terms(a, b)
-    left, right, count = by_rows(a), by_rows(b), len(a._values)
-    pattern = (left.starts, left.columns, right.pointers(inner), right.columns, width)
-    work = count * (1 + len(b._values) // max(inner, 1))
-    places = np.zeros(len(left.starts), np.int64)
-    _count_columns(count, *pattern, places[1:], work=work)
-    total = np.add.accumulate(places, out=places)[-1]
-    indices, values = np.empty(total, np.int64), np.empty(total, a.dtype)
-    _sum_rows(count, *pattern, left.rows, a._values, b._values, places, indices, values, work=work)
+    (rows, starts, terms), (pointers, columns) = by_rows(a), as_csr(b)
+    work = count * (1 + len(columns) // (inner or 1))
+    places = np.zeros(len(starts), np.int64)
+    room = len(rows) * width
+    if work >= PARALLEL_WORK or room >= PARALLEL_WORK:  # else one thread writes row after row
+        _count_columns(count, starts, terms, pointers, columns, width, places[1:], work=work)
+        room = np.add.accumulate(places, out=places)[-1]
+    indices, values = np.empty(room, np.int64), np.empty(room, a._scalar.dtype)
+    x, y = a._values, b._values
+    _sum_rows(count, starts, terms, pointers, columns, width, rows, x, y, places, indices, values, work=work)
+    indices, values = sparse.first(places.item(-1), indices, values)
     return sparse.without_zeros(indices, values)
 
 
@@ -102,6 +108,7 @@ def _sum_rows(
                         indices[place], values[place] = offset + column, sums[column]
                         sums[column] = 0
                         place += 1
+        places[k + 1] = place
 
 
 @inline

@@ -28,6 +28,7 @@ class RawStorage:  # no ABC, whose isinstance would be a tenth of a small call
 
     __slots__ = ("_scalar", "_shape")
     __array_priority__ = 100  # `array @ container` is ours to work out
+    _is_bulky = False  # whether, as an operand, it is better written out in bands than whole
     _shape: tuple[int, ...]
     _scalar: Scalar
 
@@ -79,6 +80,14 @@ class RawStorage:  # no ABC, whose isinstance would be a tenth of a small call
     def _as_container(self) -> Any:
         """The same values in a container, to work with them as an operand."""
 
+    @abstractmethod
+    def _whole(self) -> Array:
+        """All the logical values. Those of the dense backend are its own array."""
+
+    @abstractmethod
+    def _band(self, band: slice) -> Array:
+        """The logical values at a range of flat indices."""
+
     def entries(self) -> sparse.Entries:
         """The ascending flat indices of the non-zero logical elements, and their values."""
         return sparse.entries_of(self.__array__().ravel())
@@ -104,11 +113,11 @@ class RawStorage:  # no ABC, whose isinstance would be a tenth of a small call
             raise IndexError(f"flat index {index} is out of range for {self.size} elements")
         return index
 
-    def _fresh_array(self, values: Callable[[], Array], dtype: Any, copy: bool | None) -> Array:
+    def _fresh_array(self, dtype: Any, copy: bool | None) -> Array:
         """`__array__` for a backend that has to write its values out."""
         if copy is False:
             raise ValueError(f"{self.backend} storage has no array to share")
-        return np.asarray(values(), dtype)
+        return np.asarray(self._whole(), dtype)
 
 
 def checked_shape(shape: Any) -> tuple[int, ...]:
@@ -124,5 +133,5 @@ def checked_shape(shape: Any) -> tuple[int, ...]:
 
 def read_only(array: Array) -> Array:
     view = array.view()
-    view.setflags(write=False)
+    view.setflags(False)  # type: ignore[call-arg]  # as `write=False`, in half the time
     return view

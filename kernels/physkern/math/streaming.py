@@ -11,15 +11,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LINE = 64  # bytes in a cache line
-CHUNK = 8 * LINE  # bytes in one `stream`: so few that the loads of the next chunk overlap its stores
+from physkern._prefetch import CACHE_LINE
+
+CHUNK = 8 * CACHE_LINE  # bytes in one `stream`: so few that the loads of the next chunk overlap its stores
 _WORD = ir.VectorType(ir.IntType(64), 2)
 _WORD_BYTES = 16
 
 
 @intrinsic
 def stream(_: Any, target: Any, source: Any) -> Any:
-    """Copies `CHUNK` bytes between contiguous arrays. `target` must start at a multiple of `LINE`."""
+    """Copies `CHUNK` bytes between contiguous arrays. `target` must start at a multiple of `CACHE_LINE`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         to, start = (

@@ -1,31 +1,30 @@
 """Square matrices that store only their free entries, packed row by row."""
 
 import operator
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 
 from physkern._arrays import integer
-from physkern.math import packed, packed_product, reductions
-from physkern.math.arithmetic import apart, destination, keeps_zero, operand
-from physkern.math.container import Container
-from physkern.math.matrix import Matrix, VectorList
-from physkern.math.operators import Operators
+from physkern.math import packed, reductions
+from physkern.math.arithmetic import combine, keeps_zero, with_number, written_out
+from physkern.math.matrix import Matrix
+from physkern.math.operands import deliver, destination, operand
 from physkern.math.scalars import Array, Scalar
-from physkern.math.storage import RawStorage, checked_shape
+from physkern.math.storage import checked_shape
+from physkern.math.structured_products import ROWS, StructuredProducts
 from physkern.math.tensor import Tensor
 
 
-class StructuredMatrix(RawStorage, Operators):
+class StructuredMatrix(StructuredProducts):
     """What the seven structures share. Indices wrap, so `m[-1, n]` is `m[n - 1, 0]`.
 
     A result keeps the structure if it can, and is a dense Matrix if not. `out` is a container or an array,
     or a matrix of this structure if the result keeps it.
     """
 
-    __slots__ = ("_free",)
-    _layout: ClassVar[packed.Layout]
-    _mirror: ClassVar[int] = 0  # element (j, i) is this times the free entry (i, j)
+    __slots__ = ()
 
     def __init__(self, free: Any, scalar: Any = None) -> None:
         """From the flat list of free entries, row by row. An array that needs no cast is shared."""
@@ -79,21 +78,28 @@ class StructuredMatrix(RawStorage, Operators):
         return np.flatnonzero(self._layout.mask(len(self)))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return self._fresh_array(self._unpacked, dtype, copy)
+        return self._fresh_array(dtype, copy)
 
-    def _unpacked(self, threads: bool = True) -> Array:
-        return packed.unpacked(
-            self._layout, self._mirror, len(self), self._free._values, self._scalar, threads
-        )
+    def _whole(self) -> Array:
+        return packed.unpacked(self._layout, self._mirror, self._shape[0], self._free._values, self._scalar)
+
+    @property
+    def _is_bulky(self) -> bool:  # type: ignore[override]
+        return self._shape[0] > ROWS and not self._scalar.is_wide
+
+    def _band(self, band: slice) -> Array:
+        n = len(self)
+        rows = range(band.start // n, -(-band.stop // n))
+        values = packed.unpacked_rows(self._layout, 1, self._mirror, n, self._free._values, rows)
+        return values.ravel()[band.start - rows.start * n : band.stop - rows.start * n]
 
     def to_dense(self) -> Matrix:
-        return Matrix._new(self._shape, self._scalar, None, self._unpacked())
+        return Matrix._new(self._shape, self._scalar, None, self._whole())
 
     def to_sparse(self) -> Matrix:
         return Matrix._new(self._shape, self._scalar, *self.entries())
 
-    def _as_container(self) -> Matrix:
-        return self.to_dense()
+    _as_container = to_dense
 
     def copy(self) -> Self:
         return self._like(self._free.copy())
@@ -140,43 +146,51 @@ class StructuredMatrix(RawStorage, Operators):
         self[divmod(self._checked_flat(index), len(self))] = value
 
     def add(self, other: Any, out: Any = None) -> Any:
-        return self._elementwise(Tensor.add, type(other) is type(self), other, out)
+        return self._combine(np.add, True, other, out)
 
     def subtract(self, other: Any, out: Any = None) -> Any:
-        return self._elementwise(Tensor.subtract, type(other) is type(self), other, out)
+        return self._combine(np.subtract, True, other, out)
 
     def multiply(self, other: Any, out: Any = None) -> Any:
-        return self._elementwise(Tensor.multiply, type(other) is type(self) and self._mirror >= 0, other, out)
+        return self._combine(np.multiply, self._mirror >= 0, other, out)
 
     def divide(self, other: Any, out: Any = None) -> Any:
-        return self._elementwise(Tensor.divide, type(other) is type(self) and self._mirror > 0, other, out)
+        return self._combine(np.divide, self._mirror > 0, other, out)
 
     def scale(self, factor: Any, out: Any = None) -> Any:
-        factor = self._free._element(factor)
-        stays = self._mirror > 0 or keeps_zero(np.multiply, factor, self._scalar)
-        return self._elementwise(Tensor.scale, stays, factor, out)
+        return self._with_number(np.multiply, factor, out)
 
     def _divide_by(self, number: Any, out: Any) -> Any:
-        number = self._free._element(number)
-        stays = self._mirror > 0 or keeps_zero(np.divide, number, self._scalar)
-        return self._elementwise(Tensor._divide_by, stays, number, out)
+        return self._with_number(np.divide, number, out)
 
-    def _elementwise(self, method: Any, stays: bool, other: Any, out: Any) -> Any:
-        """`method` on the free entries if the result `stays` in the structure, or else on all elements."""
-        is_packed = isinstance(out, StructuredMatrix)
-        if is_packed and not (stays and type(out) is type(self)):
+    def _combine(self, operation: np.ufunc, keeps_structure: bool, other: Any, out: Any) -> Any:
+        if keeps_structure and type(other) is type(self) and (out is None or type(out) is type(self)):
+            return self._on_free(combine, operation, self._free_of(other, "the right operand"), out)
+        return self._on_all(combine, operation, operand(other, self._scalar, self._shape, in_bands=True), out)
+
+    def _with_number(self, operation: np.ufunc, number: Any, out: Any) -> Any:
+        number = self._free._element(number)
+        keeps_structure = self._mirror > 0 or keeps_zero(operation, number, self._scalar)
+        if keeps_structure and (out is None or type(out) is type(self)):
+            return self._on_free(with_number, operation, number, out)
+        return self._on_all(with_number, operation, number, out)
+
+    def _on_free(self, apply: Callable[..., Any], operation: np.ufunc, right: Any, out: Any) -> Any:
+        if out is None:
+            return self._like(apply(operation, self._free, right, None))
+        apply(operation, self._free, right, self._free_of(out, "out"))
+        return out
+
+    def _on_all(self, apply: Callable[..., Any], operation: np.ufunc, right: Any, out: Any) -> Any:
+        if isinstance(out, StructuredMatrix):
             raise TypeError(f"the result is no {type(out).__name__}, so out cannot be one")
-        if not stays or not (is_packed or out is None):
+        if out is None or not self._is_bulky:
             left = self._as_container()
             if out is None:
                 out = left if left._indices is None else left._like(None, np.empty(self._shape, self.dtype))
-            return method(left, other, out)
-        if isinstance(other, StructuredMatrix):
-            other = self._free_of(other, "the right operand")
-        if out is None:
-            return self._like(method(self._free, other, None))
-        method(self._free, other, self._free_of(out, "out"))
-        return out
+            return apply(operation, left, right, out)
+        values = written_out(operation, self, right, destination(out, self._scalar, self._shape))
+        return deliver(Matrix._new(self._shape, self._scalar, None, values), self._free, out)
 
     def _free_of(self, matrix: "StructuredMatrix", name: str) -> Tensor:
         if matrix._shape != self._shape:
@@ -203,69 +217,6 @@ class StructuredMatrix(RawStorage, Operators):
 
     def max_abs(self) -> Any:
         return self._free.max_abs()
-
-    def matmul(self, other: Any, out: Any = None) -> Any:
-        """The product with a vector or a matrix. It is dense, and a NumPy array if `other` is one."""
-        right = operand(other, self._scalar)
-        if self._is_few_vectors(right, 0):
-            into = destination(out, self._scalar, right._shape)
-            values = self._times_columns(right._values, into)
-            return self._free._deliver_product(Matrix, right._shape, None, values, other, out)
-        if right._shape != self._shape[:1] or self._scalar.is_wide:
-            return self._by_matrix(Matrix.matmul, right if isinstance(other, RawStorage) else other, out)
-        values = self._times_vector(right.to_dense()._values, destination(out, self._scalar, right._shape))
-        return self._free._deliver_product(Tensor, right._shape, None, values, other, out)
-
-    def __rmatmul__(self, other: Any) -> Any:
-        left = operand(other, self._scalar, name="the left operand")
-        if left._shape != self._shape[:1] or self._scalar.is_wide:
-            return super().__rmatmul__(other)
-        return self._vector_times(left._values)
-
-    def _times_vector(self, x: Array, into: Array | None) -> Array:
-        return packed_product.times_vector(self._layout, True, self._mirror, self._free._values, x, into)
-
-    def _vector_times(self, x: Array) -> Array:
-        if self._mirror:
-            return self._times_vector(x if self._mirror > 0 else -x, None)
-        return packed_product.times_vector(self._layout, False, 1, self._free._values, x, None)
-
-    def apply(self, batch: Any, out: Any = None) -> Any:
-        """This matrix times each row of `batch`, as for `Matrix.apply`."""
-        rows = operand(batch, self._scalar, name="the batch")
-        if not self._is_few_vectors(rows, 1):
-            return self._by_matrix(Matrix.apply, batch, out)
-        values = self._times_rows(rows._values, destination(out, self._scalar, rows._shape))
-        return self._free._deliver_product(VectorList, rows._shape, None, values, batch, out)
-
-    def _is_few_vectors(self, other: Container, axis: int) -> bool:
-        """Whether `other` is a dense matrix of vectors along an axis, so few that unpacking would not pay."""
-        shape, n = other._shape, self._shape[0]
-        is_dense = other._indices is None and not self._scalar.is_wide
-        return is_dense and len(shape) == 2 and shape[axis] == n and shape[1 - axis] <= self._few(n)
-
-    @staticmethod
-    def _few(n: int) -> float:
-        return min(n // 32, 8)
-
-    def _times_rows(self, rows: Array, into: Array | None) -> Array:
-        rows, out = apart(rows, into), np.empty(rows.shape, rows.dtype) if into is None else into
-        for row, result in zip(rows, out, strict=True):
-            self._times_vector(row, result)
-        return out
-
-    def _times_columns(self, columns: Array, into: Array | None) -> Array:
-        out = np.empty(columns.shape, columns.dtype) if into is None else into
-        out[...] = self._times_rows(columns.T.copy(), None).T
-        return out
-
-    def _by_matrix(self, method: Any, other: Any, out: Any) -> Any:
-        result = method(self._for_products(), other, out)
-        return result.to_dense() if out is None and isinstance(result, Container) else result
-
-    def _for_products(self) -> Matrix:
-        # Our threads would still be spinning when those of BLAS start, and slow them by a third.
-        return Matrix._new(self._shape, self._scalar, None, self._unpacked(threads=False))
 
     def _from_array(self, array: Array) -> Tensor:
         return Matrix._new((0, 0), self._scalar, None, self.buffer)._from_array(array)

@@ -18,6 +18,7 @@ class DiagonalMatrix(StructuredMatrix):
 
     __slots__ = ()
     _layout = packed.Diagonal()
+    _is_bulky = False
 
     def stored_indices(self) -> Array:
         return np.arange(len(self)) * (len(self) + 1)
@@ -25,13 +26,8 @@ class DiagonalMatrix(StructuredMatrix):
     def _as_container(self) -> Matrix:
         return self.to_sparse()
 
-    _for_products = _as_container
-
     def entries(self) -> sparse.Entries:
         return sparse.without_zeros(self.stored_indices(), self.buffer.copy())
-
-    def _unpacked(self, threads: bool = True) -> Array:
-        return np.diag(self.buffer)
 
     def transpose(self) -> Self:
         return self.copy()
@@ -45,8 +41,8 @@ class DiagonalMatrix(StructuredMatrix):
     def _times_vector(self, x: Array, into: Array | None) -> Array:
         return on_arrays(np.multiply, self._free._values, x, self._scalar, into)
 
-    def _vector_times(self, x: Array) -> Array:
-        return self._times_vector(x, None)
+    def _vector_times(self, x: Array, into: Array | None) -> Array:
+        return self._times_vector(x, into)
 
     @staticmethod
     def _few(n: int) -> float:

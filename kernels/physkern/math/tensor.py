@@ -7,15 +7,14 @@ import numpy as np
 
 from physkern._arrays import together
 from physkern.math import arithmetic, functions, products, reductions, sparse, vectors
-from physkern.math.arithmetic import deliver, destination, operand
 from physkern.math.casts import typed
 from physkern.math.container import Container
 from physkern.math.distributed import gather
 from physkern.math.maps import mapped
+from physkern.math.operands import deliver, destination, operand
 from physkern.math.operators import Operators
 from physkern.math.rows import on_diagonal
 from physkern.math.scalars import Array
-from physkern.math.storage import RawStorage
 from physkern.math.transposes import transposed
 from physkern.mpi import Comm
 
@@ -45,16 +44,14 @@ class Tensor(Container, Operators):
         return arithmetic.combine(np.divide, self, other, out)
 
     def scale(self, factor: Any, out: Any = None) -> Self:
-        return arithmetic.with_number(np.multiply, self, factor, out)
+        return arithmetic.with_number(np.multiply, self, self._element(factor), out)
 
     def map(self, function: Callable[..., Any], *others: Any, out: Any = None) -> Self:
         """`function(values, *other_values)`, which works element by element on read-only flat arrays.
 
         If all are sparse, it sees their stored values, and in a second call one zero for the rest.
         """
-        result = mapped(function, self, others)
-        destination(out, result._scalar, self._shape)
-        return deliver(result, self, out)
+        return mapped(function, self, others, out)
 
     def _each(self, function: Callable[..., Array]) -> Self:
         """Apply a function of `physkern.math.functions`, all of which map zero to zero."""
@@ -92,16 +89,13 @@ class Tensor(Container, Operators):
         return reductions.max_abs(self._values, comm=comm)
 
     def min(self, *, comm: Comm = None) -> Any:
-        return reductions.min(self._candidates(np.minimum), comm=comm)
+        return reductions.extreme(np.minimum, self._values.ravel(), comm, self._has_implicit_zero())
 
     def max(self, *, comm: Comm = None) -> Any:
-        return reductions.max(self._candidates(np.maximum), comm=comm)
+        return reductions.extreme(np.maximum, self._values.ravel(), comm, self._has_implicit_zero())
 
-    def _candidates(self, pick: np.ufunc) -> Array:
-        """Values among which `pick` finds what it would among all elements."""
-        if self._indices is None or len(self._indices) == self.size:
-            return self._values
-        return pick.reduce(self._values, keepdims=True, initial=0)
+    def _has_implicit_zero(self) -> bool:
+        return self._indices is not None and len(self._indices) < self.size
 
     def dot(self, other: Any, *, comm: Comm = None) -> Any:
         """Σ a b over all elements."""
@@ -121,11 +115,11 @@ class Tensor(Container, Operators):
             reductions.check_dtypes(pair[0], comm)
             return pair
         a, b = self, operand(other, self._scalar, self._shape)
-        x, y = a._values.ravel(), b._values.ravel()
+        x, y = a._values, b._values
         if a._indices is None:
-            return (x, y) if b._indices is None else (x[b._indices], y)
+            return (x.ravel(), y.ravel()) if b._indices is None else (x.ravel()[b._indices], y)
         if b._indices is None:
-            return x, y[a._indices]
+            return x, y.ravel()[a._indices]
         in_a, in_b = sparse.common(a._indices, b._indices)
         return x[in_a], y[in_b]
 
@@ -142,7 +136,7 @@ class Tensor(Container, Operators):
             with together(comm):
                 destination(out, self._scalar, products.product_shape(self._shape, whole.shape))
             other = whole._values if isinstance(other, np.ndarray) else whole
-        right = operand(other, self._scalar)
+        right = operand(other, self._scalar, in_bands=True)
         shape = products.product_shape(self._shape, right._shape)
         indices, values = products.product(self, right, shape, destination(out, self._scalar, shape))
         kind = type(self) if len(shape) == len(self._shape) else Tensor
@@ -152,11 +146,11 @@ class Tensor(Container, Operators):
         self, kind: Any, shape: tuple[int, ...], indices: Array | None, values: Array, other: Any, out: Any
     ) -> Any:
         """`deliver` for a product with `other`. If that is a NumPy array, so is a new result."""
-        wants_array = out is None and not isinstance(other, RawStorage)
+        wants_array = out is None and isinstance(other, np.ndarray)
         if wants_array and indices is None:
             return values
         result = kind._new(shape, self._scalar, indices, values)
-        return result.to_dense()._values if wants_array else deliver(result, self, out)
+        return result._whole() if wants_array else deliver(result, self, out)
 
     def transpose(self, out: Any = None) -> Self:
         self._check_matrix("a transpose")
@@ -177,9 +171,9 @@ class Tensor(Container, Operators):
             with together(comm):
                 self._check_matrix("a trace")
         top = 0 if comm is None else sum(comm.allgather(len(self))[: comm.rank])
-        if self._indices is None:
-            return reductions.sum(self._values.diagonal(top), comm=comm)
-        return reductions.sum(self._values[on_diagonal(self, top)], comm=comm)
+        values = self._values
+        diagonal = values.diagonal(top) if self._indices is None else values[on_diagonal(self, top)]
+        return reductions.total(diagonal.ravel()) if comm is None else reductions.sum(diagonal, comm=comm)
 
     def _check_matrix(self, what: str) -> None:
         if len(self._shape) != 2:
@@ -200,7 +194,7 @@ class Tensor(Container, Operators):
         return deliver(vectors.wedge(self, right, destination(out, self._scalar, self._shape * 2)), self, out)
 
     def _divide_by(self, number: Any, out: Any) -> Self:
-        return arithmetic.with_number(np.divide, self, number, out)
+        return arithmetic.with_number(np.divide, self, self._element(number), out)
 
     def _from_array(self, array: Array) -> "Tensor":
         left = operand(array, self._scalar, name="the left operand")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from physkern._jit import PARALLEL_WORK, threaded
-from physkern.math.arithmetic import C, apart
+from physkern.math.operands import C, apart
 from physkern.math.rows import by_rows, rows_before
 from physkern.math.scalars import Array
 
@@ -17,7 +17,8 @@ def transposed(a: C, into: Array | None = None) -> C:
     """A fresh transpose in the backend of `a`. A dense one is written to `into`, if given."""
     height, width = a._shape
     if a._indices is not None:
-        return a._new((width, height), a._scalar, *_sparse(a))
+        indices, values = _sparse(a)
+        return a._new((width, height), a._scalar, indices, values)
     out = np.empty((width, height), a._scalar.dtype) if into is None else into
     if a._scalar.is_wide or out.size < PARALLEL_WORK:
         out[...] = a._values.T
@@ -33,14 +34,15 @@ def _as_bits(values: Array) -> Array:
 
 
 def _sparse(a: Any) -> tuple[Array, Array]:
-    (height, width), values = a._shape, a._values
-    if a._scalar.is_wide or width > 8 * len(values):  # too wide for a count of each column
+    (height, width), values, count = a._shape, a._values, len(a._values)
+    if a._scalar.is_wide or width > 8 * count:  # too wide for a count of each column
         rows, columns = np.divmod(a._indices, width)
         order = np.argsort(columns, kind="stable")
         return (columns * height + rows)[order], values[order]
-    result = np.empty_like(a._indices), np.empty_like(values)
-    _sort_by_column(len(values), *by_rows(a), _as_bits(values), height, width, result[0], _as_bits(result[1]))
-    return result
+    (rows, starts, columns), bits = by_rows(a), _as_bits(values)
+    indices, moved = np.empty(count, np.int64), np.empty(count, bits.dtype)
+    _sort_by_column(count, rows, starts, columns, bits, height, width, indices, moved)
+    return indices, moved if bits is values else moved.view(values.dtype)
 
 
 @threaded

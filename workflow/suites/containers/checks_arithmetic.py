@@ -47,6 +47,7 @@ def every_mix_by_formula(a, b, divisor, kind, scalar):
     reference=every_mix_by_formula,
     params=[
         {"kind": ["Tensor"], "scalar": list(DTYPES), "shape": [(2, 3, 5)]},
+        {"kind": ["Tensor"], "scalar": ["f64", "complex_f64", "i8", "u64", "i128"], "shape": [(2, 64)]},
         {"kind": ["Matrix", "VectorList"], "scalar": ["f64", "i32"], "shape": [(1, 1), (7, 3), (0, 3)]},
     ],
     tolerance=rounding,
@@ -61,19 +62,15 @@ def arithmetic_in_every_backend(data, kind, scalar, shape):
 @check(
     kernel=every_mix,
     reference=every_mix_by_formula,
-    params={"special": ["none", "zero", "inf", "nan"]},
+    params={"special": ["none", "zero", "inf", "nan"], "copies": [1, 22]},
     tolerance=Tolerance.exact(),
 )
-def implicit_zeros_follow_ieee(data, special):
+def implicit_zeros_follow_ieee(data, special, copies):
+    """From 128 elements on, the zeros of a sparse operand are not written out."""
     odd = {"none": 3.0, "zero": 0.0, "inf": np.inf, "nan": np.nan}[special]
     a, b = np.array([0, odd, 0, 2, 1e-200, 1e300]), np.array([odd, 0, 0, odd, 1e-200, 1e300])
-    return {
-        "a": a,
-        "b": b,
-        "divisor": np.array([odd, 1, 5, odd, 1e200, 1]),
-        "kind": "Tensor",
-        "scalar": "f64",
-    }
+    arrays = {"a": a, "b": b, "divisor": np.array([odd, 1, 5, odd, 1e200, 1])}
+    return {name: np.tile(x, copies) for name, x in arrays.items()} | {"kind": "Tensor", "scalar": "f64"}
 
 
 def long_arithmetic(a, b, scalar):
@@ -106,6 +103,27 @@ def long_dense_arithmetic(data, scalar, n):
 )
 def long_floats_over_a_number(data):
     return {"a": data.random_field(65_536)}
+
+
+def long_mixed(a, b, copies):
+    x, y = (Tensor(np.tile(z, copies), backend="sparse") for z in (a, b))
+    full, quotients, longer = y.to_dense(), np.full(x.size, 7.0), np.append(y, 7.0)
+    x.divide(y, quotients)
+    x.map(np.maximum, longer[:-1], out=longer[1:])
+    sums = x.add(full, full.copy())
+    return [np.asarray(z) for z in (sums, full - x, full * x, quotients, longer[1:])]
+
+
+def long_mixed_by_formula(a, b, copies):
+    pairs = [("add", a, b), ("subtract", b, a), ("multiply", b, a), ("divide", a, b)]
+    results = [reference.elementwise(*pair) for pair in pairs] + [list(map(max, a.tolist(), b.tolist()))]
+    return [np.array(items * copies) for items in results]
+
+
+@check(kernel=long_mixed, reference=long_mixed_by_formula, tolerance=Tolerance.exact(), timed=False)
+def long_mixed_arithmetic(data):
+    """A little more than one band. The period of 101 fits neither a band nor a register."""
+    return {"a": values(data, (101,), "f64", 0.9), "b": values(data, (101,), "f64"), "copies": 1949}
 
 
 def by_operators(a, b, scalar):

@@ -57,6 +57,38 @@ def maps(data, name, scalar, zeros):
     return {"a": a, "b": b, "name": name, "scalar": scalar}
 
 
+UFUNCS = {
+    "square": lambda x: x * x,
+    "exp2": lambda x: 2.0**x,
+    "maximum": max,
+}
+
+
+def by_ufunc(a, b, name, scalar):
+    function, results = getattr(np, name), []
+    for left, right, to in itertools.product(BACKENDS, BACKENDS, DESTINATIONS):
+        x, y = build("Tensor", a, scalar, left), build("Tensor", b, scalar, right)
+        results.append(with_destination(partial(x.map, function, *[y] * (function.nin - 1)), x, to))
+    return stacked(results)
+
+
+def ufunc_by_formula(a, b, name, scalar):
+    items = list(map(UFUNCS[name], *[a.tolist(), b.tolist()][: 1 + (name == "maximum")]))
+    mixes = itertools.product(BACKENDS, BACKENDS, DESTINATIONS)
+    return stacked([expected("Tensor", to or left, scalar, a.shape, items) for left, _, to in mixes])
+
+
+@check(
+    kernel=by_ufunc,
+    reference=ufunc_by_formula,
+    params=[{"name": list(UFUNCS), "scalar": ["f64"]}, {"name": ["square", "maximum"], "scalar": ["isize"]}],
+    tolerance=rounding,
+)
+def maps_by_ufuncs(data, name, scalar):
+    a, b = (values(data, (21,), scalar, small=True) for _ in range(2))
+    return {"a": a, "b": b, "name": name, "scalar": scalar}
+
+
 def parts_and_casts(z, backend):
     x = Tensor(z, backend=backend)
     real = x.real

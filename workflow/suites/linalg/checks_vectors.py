@@ -186,6 +186,22 @@ def long_vector_lists(data, n, backend):
     return {"a": a, "b": b, "backend": backend}
 
 
+def long_mixed_cross(a, b, copies):
+    dense, thin = VectorList(np.tile(a, (copies, 1))), VectorList(np.tile(b, (copies, 1)), backend="sparse")
+    return dense.cross(thin, out=dense)
+
+
+@check(
+    kernel=long_mixed_cross,
+    reference=lambda a, b, copies: np.tile(list(map(reference.cross, a, b)), (copies, 1)),
+    tolerance=Tolerance(rtol=1e-15),
+    reproducible=True,
+    timed=False,
+)
+def cross_products_in_bands(data):
+    return {"a": drawn(data, (101, 3), "f64"), "b": drawn(data, (101, 3), "f64", 0.9), "copies": 650}
+
+
 def over_their_input(memory, shift):
     """Each operation's result when it is written `shift` elements past the start of its input."""
     operations = [

@@ -142,6 +142,30 @@ check(name="arithmetic", kernel=operations, reference=operations_by_hand, params
 )
 
 
+def in_bands(structure, n, free, scalar, dense):
+    m, left, right = build(structure, free, scalar), dense.copy(), dense.copy()
+    return [Matrix(left).subtract(m, left), m.subtract(right, right), m.scale(3, np.empty_like(dense))]
+
+
+def in_bands_by_hand(structure, n, free, scalar, dense):
+    rows, dense = in_full(structure, n, free), dense.tolist()
+    results = each(operator.sub, dense, rows), each(operator.sub, rows, dense), each(lambda x: 3 * x, rows)
+    return list(map(np.array, results))
+
+
+@check(
+    kernel=in_bands,
+    reference=in_bands_by_hand,
+    params={"structure": ["Antisymmetric"], "n": [131, 449]},
+    tolerance=EXACT,
+    reproducible=True,
+    timed=False,
+)
+def arithmetic_in_bands(data, structure, n):
+    """A band of 196,608 elements ends inside a row."""
+    return one_matrix(data, structure, n, "f64") | {"dense": data.random_field(n, n)}
+
+
 def touching_zeros(structure, free):
     m = build(structure, free, "f64")
     return described([m / 4, m * np.inf, m / 0, m / m])

@@ -100,6 +100,37 @@ def products_with_few_vectors(data, structure, n, count):
     return one_matrix(data, structure, n, "f64") | {"batch": [drawn(data, n, "f64") for _ in range(count)]}
 
 
+def many_vectors(structure, n, free, scalar, batch):
+    m, results = build(structure, free, scalar), {"applied": [], "from_the_left": []}
+    for backend in ("dense", "sparse"):
+        rows = Matrix(batch, scalar, backend=backend)
+        columns, reused = rows.transpose(), rows.to_dense().copy()
+        results["applied"] += [m.apply(rows), (m @ columns).transpose(), m.apply(reused, out=reused)]
+        results["from_the_left"] += [rows @ m, rows.matmul(m, out=Matrix.full(rows.shape, 7, scalar))]
+    return {name: np.array(found) for name, found in results.items()}
+
+
+def many_vectors_by_hand(structure, n, free, scalar, batch):
+    rows = in_full(structure, n, free)
+    columns = reference.transpose(rows)
+    return {
+        "applied": np.array([[reference.times_vector(rows, x) for x in batch]] * 6),
+        "from_the_left": np.array([[reference.times_vector(columns, x) for x in batch]] * 4),
+    }
+
+
+@check(
+    kernel=many_vectors,
+    reference=many_vectors_by_hand,
+    params=[{"structure": STRUCTURES[1:], "n": [135]}, {"structure": ["Lower"], "n": [128, 129]}],
+    tolerance=CLOSE,
+    timed=False,
+)
+def products_in_bands(data, structure, n):
+    """A matrix of more than 128 rows is written out for BLAS in bands of so many."""
+    return one_matrix(data, structure, n, "f64") | {"batch": [drawn(data, n, "f64") for _ in range(5)]}
+
+
 def long_diagonal_operations(d, x):
     m = math.DiagonalMatrix(d)
     return m @ x, (m @ m + m * 2).buffer, m.apply(x[None])[0], m.to_sparse().entries(), m.trace(), m[-1, -1]
