@@ -57,7 +57,7 @@ def _fits(actual: tuple[int, ...], wanted: Shape) -> bool:
 def check_finite(name: str, array: NDArray[Any]) -> None:
     if not (good := np.isfinite(array)).all():
         where = tuple(int(k) for k in np.unravel_index(good.argmin(), array.shape))
-        raise ValueError(f"{name} must be finite, but holds {array[where]} at {where}")
+        raise ValueError(f"{name} must be finite, but holds {array[where]}" + f" at {where}" * bool(where))
 
 
 def check_out(out: Any, shape: Shape, dtype: DTypeLike, name: str = "out") -> None:

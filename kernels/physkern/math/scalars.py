@@ -75,7 +75,7 @@ class Scalar(StrEnum):
         try:
             return BY_DTYPE[np.dtype(scalar).newbyteorder("=")]
         except KeyError:
-            raise TypeError(f"no scalar holds {np.dtype(scalar)} values; name one to cast them to") from None
+            raise TypeError(f"no scalar holds {np.dtype(scalar)} values; cast them to one first") from None
 
     def wrapped(self, exact: Any) -> Any:
         """Results of arithmetic, with Python integers wrapped around as the fixed widths are."""

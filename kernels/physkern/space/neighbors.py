@@ -142,6 +142,7 @@ def _lengths(box: Any, dim: int, cutoff: float) -> Floats:
         box = box.lengths
     lengths = np.empty(dim)
     lengths[:] = as_array("box", box, (dim,) if np.ndim(box) else ())
+    check_finite("the box's lengths", lengths)
     with np.errstate(over="ignore"):
         check_finite("twice the box's length", 2 * lengths)
     if not lengths.min() > 0:

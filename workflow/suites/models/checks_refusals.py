@@ -118,6 +118,8 @@ def disagreement(mistake, comm):
     try:
         if mistake == "differ in dimension":
             Particles(np.zeros((1, 1 + comm.rank)), comm=comm)
+        elif mistake == "objects differ":
+            Particles.from_phys_obj(Particles(np.eye(3) * comm.rank, comm=comm).to_phys_obj(), comm=comm)
         else:
             particles = Particles(np.eye(2), comm=comm)
             springs([[0, particles.bounds[-1] - 1]] if comm.rank == 0 else []).accelerate(particles)
@@ -129,7 +131,7 @@ def disagreement(mistake, comm):
 @check(
     kernel=disagreement,
     reference=lambda mistake: True,
-    params={"mistake": ["differ in dimension", "both its ends"]},
+    params={"mistake": ["differ in dimension", "objects differ", "both its ends"]},
     distributed=True,
     reproducible=True,
     timed=False,
