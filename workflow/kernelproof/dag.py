@@ -77,6 +77,9 @@ class Run:
                 plan.specs[0].stop_file.unlink(missing_ok=True)
                 upkeep.prune(plan)
             if not dry and self._workflow.local_exec:
+                # With a limit, as by default, each finished job leaves a timer that wakes the scheduler every
+                # second from then on. A hundred of them keep a core busy.
+                self._workflow.scheduling_settings.max_jobs_per_timespan = None
                 stack = ExitStack()
                 stack.enter_context(warm.servers())
                 atexit.register(stack.close)
