@@ -142,15 +142,14 @@ check(name="arithmetic", kernel=operations, reference=operations_by_hand, params
 )
 
 
-def in_bands(structure, n, free, scalar, dense):
-    m, left, right = build(structure, free, scalar), dense.copy(), dense.copy()
+def in_bands(structure, free, dense):
+    m, left, right = build(structure, free, "f64"), dense.copy(), dense.copy()
     return [Matrix(left).subtract(m, left), m.subtract(right, right), m.scale(3, np.empty_like(dense))]
 
 
-def in_bands_by_hand(structure, n, free, scalar, dense):
-    rows, dense = in_full(structure, n, free), dense.tolist()
-    results = each(operator.sub, dense, rows), each(operator.sub, rows, dense), each(lambda x: 3 * x, rows)
-    return list(map(np.array, results))
+def in_bands_by_hand(structure, free, dense):
+    full = np.array(in_full(structure, len(dense), free.tolist()))
+    return [dense - full, full - dense, 3 * full]
 
 
 @check(
@@ -163,7 +162,11 @@ def in_bands_by_hand(structure, n, free, scalar, dense):
 )
 def arithmetic_in_bands(data, structure, n):
     """A band of 196,608 elements ends inside a row."""
-    return one_matrix(data, structure, n, "f64") | {"dense": data.random_field(n, n)}
+    return {
+        "structure": structure,
+        "free": data.random_field(n * (n - 1) // 2),
+        "dense": data.random_field(n, n),
+    }
 
 
 def touching_zeros(structure, free):

@@ -100,18 +100,18 @@ def products_with_few_vectors(data, structure, n, count):
     return one_matrix(data, structure, n, "f64") | {"batch": [drawn(data, n, "f64") for _ in range(count)]}
 
 
-def many_vectors(structure, n, free, scalar, batch):
-    m, results = build(structure, free, scalar), {"applied": [], "from_the_left": []}
+def many_vectors(structure, free, batch):
+    m, results = build(structure, free, "f64"), {"applied": [], "from_the_left": []}
     for backend in ("dense", "sparse"):
-        rows = Matrix(batch, scalar, backend=backend)
+        rows = Matrix(batch, backend=backend)
         columns, reused = rows.transpose(), rows.to_dense().copy()
         results["applied"] += [m.apply(rows), (m @ columns).transpose(), m.apply(reused, out=reused)]
-        results["from_the_left"] += [rows @ m, rows.matmul(m, out=Matrix.full(rows.shape, 7, scalar))]
+        results["from_the_left"] += [rows @ m, rows.matmul(m, out=Matrix.full(rows.shape, 7.0))]
     return {name: np.array(found) for name, found in results.items()}
 
 
-def many_vectors_by_hand(structure, n, free, scalar, batch):
-    rows = in_full(structure, n, free)
+def many_vectors_by_hand(structure, free, batch):
+    rows, batch = in_full(structure, batch.shape[1], free.tolist()), batch.tolist()
     columns = reference.transpose(rows)
     return {
         "applied": np.array([[reference.times_vector(rows, x) for x in batch]] * 6),
@@ -128,7 +128,12 @@ def many_vectors_by_hand(structure, n, free, scalar, batch):
 )
 def products_in_bands(data, structure, n):
     """A matrix of more than 128 rows is written out for BLAS in bands of so many."""
-    return one_matrix(data, structure, n, "f64") | {"batch": [drawn(data, n, "f64") for _ in range(5)]}
+    free = data.random_field(len(reference.free_positions(structure, n)))
+    return {
+        "structure": structure,
+        "free": free,
+        "batch": np.array([drawn(data, n, "f64") for _ in range(5)]),
+    }
 
 
 def long_diagonal_operations(d, x):
