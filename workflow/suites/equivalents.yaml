@@ -6,13 +6,15 @@ physkern/_jit.py:
     reason: The threshold only decides whether a job uses threads, and the bits do not depend on that.
   - before: 'PARALLEL_WORK = '
     reason: The threshold only decides whether a job uses threads, and the bits do not depend on that.
-  - function: threaded.__call__
+  - before: 'BYTES_PER_STEP = '
+    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
+  - function: threaded.kernel
     after: '<= 2:'
     reason: It sets how many parts a job is cut into, and the bits do not depend on that.
-  - function: threaded.__call__
+  - function: threaded.kernel
     after: '< 3:'
     reason: It sets how many parts a job is cut into, and the bits do not depend on that.
-  - function: threaded.__call__
+  - function: threaded.kernel
     after: max(n, threads
     reason: It sets how many parts a job is cut into, and the bits do not depend on that.
 
@@ -82,8 +84,6 @@ physkern/math/elementwise.py:
     reason: It chooses between streamed and ordinary stores of the same values.
   - after: '> STREAM_BYTES'
     reason: It chooses between streamed and ordinary stores of the same values.
-  - before: '_BYTES_PER_STEP = '
-    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - after: base is None or out.base
     reason: Contiguous arrays of one size, of which one owns its memory, coincide if they overlap.
   - after: array is out and
@@ -98,9 +98,7 @@ physkern/math/elementwise.py:
     reason: The head then covers the whole array, with ordinary stores of the same values.
   - after: range(head, tail - 1,
     reason: The step exceeds 1 and divides tail - head, so the loop has the same rounds.
-  - after: out[i - 1] *= factor
-    reason: Index -1 is the last element, so each is still scaled once.
-  - after: a.nbytes % _BYTES_PER_STEP
+  - after: a.nbytes % BYTES_PER_STEP
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 
 physkern/math/lanes.py:
@@ -128,9 +126,7 @@ physkern/math/packed.py:
 physkern/math/packed_product.py:
   - after: if image else 2
     reason: The extra row stays zero, and adds nothing.
-  - before: '_BYTES_PER_STEP = '
-    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-  - after: free.nbytes % _BYTES_PER_STEP
+  - after: free.nbytes % BYTES_PER_STEP
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 
 physkern/math/products.py:
@@ -148,8 +144,6 @@ physkern/math/products.py:
 physkern/math/reductions.py:
   - after: tops[k - 1] = top
     reason: Index -1 is the last element, so each block still has a place of its own.
-  - before: '_BYTES_PER_STEP = '
-    reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - after: 2.0**-81
     reason: The margin still holds, and scaling by a power of two is exact.
   - after: 2.0**91
@@ -182,9 +176,9 @@ physkern/math/reductions.py:
   - function: _block_maxima
     after: block[i - 1]
     reason: Every element is still seen, and seeing one twice leaves the maximum as it is.
-  - after: work=a.nbytes % _BYTES_PER_STEP)
+  - after: work=a.nbytes % BYTES_PER_STEP)
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
-  - after: flat.nbytes % _BYTES_PER_STEP
+  - after: flat.nbytes % BYTES_PER_STEP
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
 
 physkern/math/rows.py:
@@ -201,11 +195,7 @@ physkern/math/rows.py:
 physkern/math/sparse.py:
   - after: prepend=-2
     reason: No index is negative, so the first one differs from either.
-  - after: np.empty((3, min
-    reason: The extra room is never read.
-  - after: np.empty((2, max
-    reason: The extra room is never read.
-  - after: np.zeros(4, dtype)
+  - after: np.zeros(4, scalar.dtype)
     reason: The extra room is never read.
 
 physkern/math/sparse_product.py:
@@ -222,10 +212,10 @@ physkern/math/sparse_product.py:
     after: count * (1)
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - before: 'work = '
-    after: '% max(inner, 1)'
+    after: '% (inner or 1)'
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - before: 'work = '
-    after: max(inner, 2)
+    after: inner or 2
     reason: The size of a job only decides whether it uses threads, and the bits do not depend on that.
   - after: ) + 2, np.int64)
     reason: The extra node stays empty.
@@ -235,7 +225,7 @@ physkern/math/storage.py:
     reason: Either priority is above that of NumPy's arrays.
 
 physkern/math/streaming.py:
-  - after: CHUNK = 9 * LINE
+  - after: CHUNK = 9 * CACHE_LINE
     reason: It sets how many whole lines are stored at a time.
   - after: align=2
     reason: The source holds floats, so it is aligned to 2 bytes as well.
@@ -303,8 +293,6 @@ physkern/math/transposes.py:
     reason: The next tile is moved twice, with the same values.
 
 physkern/math/vectors.py:
-  - after: 2 * starts, 1, lengths
-    reason: The dimension is not read when there are starts.
   - after: squares <= 1
     reason: The sum here is tiny, infinite or NaN, never near 1.
   - after: squares < 2

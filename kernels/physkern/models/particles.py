@@ -77,7 +77,8 @@ class Particles:
             for name in _SAVED[3:]:
                 check_shape(name, columns[name], (None, 1))
             r, v, a, mass, alive, rigid = columns.values()
-        if comm is not None and len(set(comm.allgather(tuple(map(zlib.crc32, columns.values()))))) > 1:
+        checksums = (zlib.crc32(column.data) for column in columns.values())
+        if comm is not None and len(set(comm.allgather(tuple(checksums)))) > 1:
             raise ValueError("the ranks' objects differ: each must pass the whole one, not its own rows")
         own = slice(None) if comm is None else share(len(r), comm)
         return cls(r[own], v[own], a[own], mass[own, 0], alive[own, 0] != 0, rigid[own, 0] != 0, comm=comm)
