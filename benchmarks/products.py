@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import blas
+from scipy.linalg import blas, lapack
 
 from kernelproof import Tolerance
 from kernelproof.benchmark import Race, benchmark
@@ -33,6 +33,10 @@ def entries(result):
         return result
     result = result.tocoo()
     return result.row.astype(np.int64) * result.shape[1] + result.col, result.data
+
+
+def in_full(result):
+    return result.toarray() if sparse.issparse(result) else np.asarray(result)
 
 
 @benchmark(params={"n": [10, 700]}, target=when_large)
@@ -113,26 +117,50 @@ def other_sparse_operations(data, operation):
     return Race(lambda: ours(s), {"scipy": lambda: theirs(s)}, answer=entries, tolerance=CLOSE)
 
 
+@benchmark(params={"operation": ["add", "mul"], "sparse_first": [False, True]}, target=NEVER_SLOWER)
+def sparse_with_dense(data, operation, sparse_first, n=1501):
+    (ours, theirs), x = scattered(data, n, 30), data.rng.random((n, n))
+    dense, apply = math.Matrix(x), getattr(operator, operation)
+    pair, their_pair = ((ours, dense), (theirs, x)) if sparse_first else ((dense, ours), (x, theirs))
+    # Our result has the left operand's backend, so SciPy's is converted where it has the other.
+    convert = sparse.csr_array if sparse_first else in_full
+    return Race(
+        lambda: apply(*pair), {"scipy": lambda: convert(apply(*their_pair))}, answer=in_full, tolerance=CLOSE
+    )
+
+
+WITH_DENSE = [{"operation": ["add"], "width": [1501]}, {"operation": ["matmul"], "width": [3, 300]}]
+
+
+@benchmark(params=WITH_DENSE, target=NEVER_SLOWER)
+def diagonal_with_dense(data, operation, width, n=1501):
+    free, x, apply = data.rng.random(n), data.rng.random((n, width)), getattr(operator, operation)
+    ours, theirs = math.DiagonalMatrix(free), sparse.diags_array(free).tocsr()
+    peers = {"scipy": lambda: apply(theirs, x)}
+    return Race(lambda: apply(ours, x), peers, answer=np.asarray, tolerance=CLOSE)
+
+
 @benchmark(
     params=[
-        {"structure": ["Symmetric", "Upper", "Diagonal"], "operation": [operation], "width": widths}
-        for operation, widths in (("add", [1501]), ("matmul", [3, 300]))
+        row | {"structure": ["Symmetric", "Upper"], "peer": ["packed", "unpacked"]} for row in WITH_DENSE
     ],
-    target=lambda structure: NEVER_SLOWER if structure == "Diagonal" else None,
+    target=lambda peer: NEVER_SLOWER if peer == "packed" else None,
 )
-def structured_with_dense(data, structure, operation, width, n=1501):
-    """Only the diagonal has a counterpart. The others race NumPy on a copy that is unpacked already."""
-    ours = getattr(math, f"{structure}Matrix")(
-        data.rng.random(n if structure == "Diagonal" else n * (n + 1) // 2)
-    )
-    theirs = sparse.diags_array(ours.buffer).tocsr() if structure == "Diagonal" else np.asarray(ours)
-    x, apply = data.rng.random((n, width)), getattr(operator, operation)
-    return Race(
-        lambda: apply(ours, x),
-        {"numpy or scipy": lambda: apply(theirs, x)},
-        answer=np.asarray,
-        tolerance=CLOSE,
-    )
+def packed_with_dense(data, structure, operation, width, peer, n=1501):
+    """SciPy starts from the same packed entries. NumPy on a copy that is unpacked already has less to do."""
+    free, x = data.rng.random(n * (n + 1) // 2), data.rng.random((n, width))
+    ours, apply = getattr(math, f"{structure}Matrix")(free), getattr(operator, operation)
+    full = np.asarray(ours)
+
+    def by_scipy():
+        lower = lapack.dtpttr(n, free, uplo="L")[0]  # in Fortran's order, so the transpose of ours
+        if operation == "add":
+            return (lower.T + np.tril(lower, -1) if structure == "Symmetric" else lower.T) + x
+        multiply = blas.dsymm if structure == "Symmetric" else blas.dtrmm
+        return multiply(1.0, lower, x.T, side=1, lower=1).T
+
+    peers = {"scipy": by_scipy} if peer == "packed" else {"numpy": lambda: apply(full, x)}
+    return Race(lambda: apply(ours, x), peers, answer=np.asarray, tolerance=CLOSE)
 
 
 @benchmark(params={"structure": ["Symmetric", "Upper"], "n": [500, 4000]}, target=NEVER_SLOWER)
