@@ -117,6 +117,27 @@ def test_checks_and_ordinary_tests_share_a_file(project):
 
 
 @pytest.mark.parametrize(
+    ("flags", "counts"), [(["-k", "not 3"], "1 failed, 2 passed"), (["-n", "2"], "2 failed, 4 passed")]
+)
+def test_pytest_judges_a_whole_check_from_any_share_of_its_cases(project, flags, counts):
+    project.suite(
+        "shared_out",
+        """
+        sizes = {"n": [0, 3]}
+        @check(kernel=lambda x: 2 * x, reference=lambda x: x + x, params=sizes)
+        def empty_at_first(data, n): return {"x": np.ones(n)}
+        @check(kernel=lambda x: 2 * x, reference=lambda x: x + x, params=sizes)
+        def only_nan(data, n): return {"x": np.full(n, np.nan)}
+        @check(kernel=lambda x: 2 * x, reference=lambda x: x + x, params=sizes,
+               tolerance=Tolerance(atol=1e-9))
+        def tiny_at_first(data, n): return {"x": np.full(2, n + 1e-6)}
+        """,
+    )
+    output = project.call([BIN / "pytest", "suites/shared_out.py", *flags]).stdout
+    assert counts in output and "nothing was checked" in output, output
+
+
+@pytest.mark.parametrize(
     ("fault", "code", "said"), [("pass", 0, "3 passed"), ("1 / (comm.rank - 1)", 1, "ZeroDivisionError")]
 )
 def test_pytest_under_mpiexec(project, root, fault, code, said):

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -17,7 +18,7 @@ from kernelproof import compiler, sources, suite
 from kernelproof.errors import UsageError, describe
 from kernelproof.files import fingerprint
 from kernelproof.ranks import Stranded
-from kernelproof.rows import PASS, Row, settle
+from kernelproof.rows import ERROR, PASS, Row, refusals
 
 KEPT_CACHES = 200  # a suite takes several, as it imports more modules
 
@@ -54,14 +55,24 @@ class CaseItem(pytest.Item):
             self.add_marker("distributed")
 
     def runtest(self) -> None:
+        rows = self._run(self.case)
+        if problems := sorted({f"{row.status} {row.message}" for row in rows if row.status != PASS}):
+            pytest.fail("\n".join(problems[:10]), pytrace=False)
+        # Other cases may clear this one, and with -k or xdist this process may never be given them.
+        unseen = (other for other in self.case.check.cases if other.name not in self.rows)
+        while refusals(rows) and (refused := refusals(rows, beside=chain(*self.rows.values()))):
+            if (other := next(unseen, None)) is None:
+                pytest.fail("\n".join(f"{ERROR} {refusal}" for refusal in sorted(refused)), pytrace=False)
+            self._run(other)
+
+    def _run(self, case: Any) -> list[Row]:
         from kernelproof.answer import prepare
         from kernelproof.data import Data
         from kernelproof.trial import run_case
 
-        case = self.case
         try:
             answer = prepare(case, Data(self.config.getoption("kernelproof_seed"), case.id))
-            rows = self.rows[case.name] = run_case(case, answer).rows
+            self.rows[case.name] = run_case(case, answer).rows
         except Stranded as failure:
             from mpi4py import MPI
 
@@ -70,12 +81,7 @@ class CaseItem(pytest.Item):
             MPI.COMM_WORLD.Abort(1)
         except UsageError as error:
             pytest.fail(f"ERROR {describe(error)}", pytrace=False)
-        if len(self.rows) == len(case.check.cases):
-            passed = [row for rows in self.rows.values() for row in rows if row.status == PASS]
-            settle(row for rows in self.rows.values() for row in rows)
-            rows = rows + passed  # this case answers for what that refused
-        if problems := sorted({f"{row.status} {row.message}" for row in rows if row.status != PASS}):
-            pytest.fail("\n".join(problems[:10]), pytrace=False)
+        return self.rows[case.name]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.case.check.origin[1] - 1, self.name

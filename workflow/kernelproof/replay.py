@@ -13,7 +13,7 @@ from pathlib import Path
 
 from kernelproof import launch
 from kernelproof.errors import UsageError, describe, unknown
-from kernelproof.rows import PASS, Row, settle
+from kernelproof.rows import PASS, Row, refusals
 from kernelproof.spec import Spec, token
 from kernelproof.stages.run import parse
 
@@ -82,12 +82,8 @@ def _beyond_one_case(rows: list[Row]) -> list[str]:
     """What a run may still hold against these passes, given the other cases and cells."""
     if any(row.status != PASS for row in rows):
         return []
-    passed = [replace(row) for row in rows]
-    settle(passed)
-    notes = {
-        f"a run gives ERROR if the other cases are alike: {row.message}" for row in passed if row.message
-    }
-    if any(row.reproducible for row in passed):
+    notes = {f"a run gives ERROR if the other cases are alike: {refusal}" for refusal in refusals(rows)}
+    if any(row.reproducible for row in rows):
         notes.add("a run also requires the same digest in every cell of a build, which a replay cannot see")
     return sorted(notes)
 

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from kernelproof.tolerance import LOOSEST_WITHOUT_REASON
 
@@ -66,6 +66,13 @@ def settle(rows: Iterable[Row]) -> None:
             f"on f64 data this tolerance is looser than rtol={LOOSEST_WITHOUT_REASON:g}. "
             'Remove it to get Tolerance.auto(), or say why: Tolerance(..., reason="...")',
         )
+
+
+def refusals(rows: Iterable[Row], beside: Iterable[Row] = ()) -> set[str]:
+    """What `settle` would hold against these rows, among those `beside` them. It changes none."""
+    copies = [replace(row) for row in rows if row.status == PASS]
+    settle([*copies, *map(replace, beside)])
+    return {row.message for row in copies if row.status != PASS}
 
 
 def _refuse(rows: list[Row], message: str) -> None:
