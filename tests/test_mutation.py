@@ -3,6 +3,7 @@
 import ast
 import json
 import shutil
+from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
@@ -260,9 +261,18 @@ def test_a_bad_list_of_equivalents_is_refused(tmp_path, entries):
 
 def test_each_listed_equivalent_still_matches_a_mutant():
     @cache
-    def rows(file):
-        found = (m for path in (ROOT / "kernels").glob(file) for m, _ in mutants.of_file(str(path)))
-        return [vars(m) | m.describe() | {"file": mutants.short_name(m.path)} for m in found]
+    def mutants_of(file):
+        return [m for path in (ROOT / "kernels").glob(file) for m, _ in mutants.of_file(str(path))]
+
+    @cache
+    def row(mutant):
+        return vars(mutant) | mutant.describe() | {"file": mutants.short_name(mutant.path)}
+
+    def matches(entry):
+        # Describing a mutant parses its file twice, so the cheap fields narrow them down first.
+        globs = {key: entry.get(key, "*") for key in equivalents.GLOBS}
+        near = (m for m in mutants_of(entry["file"]) if all(fnmatch(vars(m)[k], globs[k]) for k in globs))
+        return any(equivalents.reason([entry], row(m)) for m in near)
 
     entries = equivalents.load(ROOT / "workflow" / "suites" / "equivalents.yaml")
-    assert [e for e in entries if not any(equivalents.reason([e], row) for row in rows(e["file"]))] == []
+    assert entries and [entry for entry in entries if not matches(entry)] == []
