@@ -266,31 +266,12 @@ physkern/math/transposes.py:
     reason: It chooses between two ways to move the same values.
   - after: width > 9 *
     reason: It chooses between two ways to move the same values.
-  - before: source = a[
-    after: 'a[top : top - _TILE,'
-    reason: The target gives the loops their lengths, so only the corner of the source matters.
-  - before: source = a[
-    after: 'a[top : top,'
-    reason: The target gives the loops their lengths, so only the corner of the source matters.
-  - before: source = a[
-    after: 'a[top : top + _TILE - 1,'
-    reason: The target gives the loops their lengths, so only the corner of the source matters.
-  - before: source = a[
-    after: ': (tile + 2) * _TILE]'
-    reason: The target gives the loops their lengths, so only the corner of the source matters.
-  - before: source = a[
-    after: ': (tile - 1) * _TILE]'
-    reason: The target gives the loops their lengths, so only the corner of the source matters.
-  - before: source = a[
-    after: ': (tile) * _TILE]'
-    reason: The target gives the loops their lengths, so only the corner of the source matters.
-  - before: source = a[
-    after: '* _TILE - 1]'
-    reason: The target gives the loops their lengths, so only the corner of the source matters.
+  - after: _FEW_ROWS = 9
+    reason: It chooses between two ways to move the same values.
+  - after: <= _FEW_ROWS
+    reason: It chooses between two ways to move the same values.
   - after: np.zeros(width + 2
     reason: The extra room is never read.
-  - after: 'out[tile * _TILE : (tile + 2) * _TILE'
-    reason: The next tile is moved twice, with the same values.
 
 physkern/math/vectors.py:
   - after: squares <= 1

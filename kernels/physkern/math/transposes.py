@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from physkern._jit import PARALLEL_WORK, threaded
+from physkern._jit import PARALLEL_WORK, inline, threaded
 from physkern.math.operands import C, apart
 from physkern.math.rows import by_rows, rows_before
 from physkern.math.scalars import Array
 
 _TILE = 32  # a tile's rows and columns stay in the first-level cache
+_FEW_ROWS = 8  # too few for an inner loop
 _BY_SIZE = {dtype.itemsize: dtype for dtype in map(np.dtype, ("u1", "u2", "f4", "f8", "c16"))}
 
 
@@ -23,7 +24,7 @@ def transposed(a: C, into: Array | None = None) -> C:
     if a._scalar.is_wide or out.size < PARALLEL_WORK:
         out[...] = a._values.T
     else:
-        _by_tiles(-(-width // _TILE), _as_bits(apart(a._values, into)), _as_bits(out), work=out.size)
+        _by_tiles(max(a._shape), _as_bits(apart(a._values, into)), _as_bits(out), work=out.size)
     return a._new(out.shape, a._scalar, None, out)
 
 
@@ -47,13 +48,27 @@ def _sparse(a: Any) -> tuple[Array, Array]:
 
 @threaded
 def _by_tiles(start: int, stop: int, a: Array, out: Array) -> None:
-    for tile in range(start, stop):
-        for top in range(0, len(a), _TILE):
-            source = a[top : top + _TILE, tile * _TILE : (tile + 1) * _TILE]
-            target = out[tile * _TILE : (tile + 1) * _TILE, top : top + _TILE]
-            for j in range(target.shape[0]):
-                for i in range(target.shape[1]):
-                    target[j, i] = source[i, j]
+    """The threads share out the longer axis. A tile is longer where the other axis is too short for it."""
+    height, width = a.shape
+    length = _TILE * _TILE // min(height, width, _TILE)
+    for first in range(start, stop, length):
+        along = slice(first, min(first + length, stop))
+        for second in range(0, min(height, width), _TILE):
+            across = slice(second, second + _TILE)
+            rows, columns = (along, across) if height > width else (across, along)
+            _move_tile(a[rows, columns], out[columns, rows])
+
+
+@inline
+def _move_tile(source: Array, target: Array) -> None:
+    if len(source) < _FEW_ROWS:
+        for i in range(source.shape[0]):
+            for j in range(source.shape[1]):
+                target[j, i] = source[i, j]
+    else:
+        for j in range(source.shape[1]):
+            for i in range(source.shape[0]):
+                target[j, i] = source[i, j]
 
 
 @threaded

@@ -55,6 +55,7 @@ def transposed_in_place(a, backend):
     params=[
         {"shape": [(161, 259), (192, 192)], "dtype": ["float64"], "backend": BACKENDS},
         {"shape": [(2, 17_001)], "dtype": ["complex64"], "backend": BACKENDS},
+        {"shape": [(11_003, 3), (1001, 35)], "dtype": ["float64"], "backend": ["dense"]},
     ],
     tolerance=Tolerance.exact(),
     reproducible=True,
