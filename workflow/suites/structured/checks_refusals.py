@@ -7,6 +7,7 @@ from physkern.math import (
     AntisymmetricMatrix,
     DiagonalMatrix,
     LowerMatrix,
+    Matrix,
     StrictlyUpperMatrix,
     SymmetricMatrix,
     UpperMatrix,
@@ -86,3 +87,13 @@ for error, refusals in REFUSED.items():
 )
 def accepts_nan_on_both_sides(data):
     return {"rows": [[1, np.nan], [np.nan, 2]]}
+
+
+@check(
+    kernel=lambda free, out: Matrix.full(out.shape, 6, "i64").divide(SymmetricMatrix(free), out),
+    raises=ZeroDivisionError,
+    match="by zero",
+)
+def refuses_a_zero_in_the_last_band(data):
+    """The divisor is written out in two bands, and only its last element is zero."""
+    return {"free": np.arange(449 * 450 // 2)[::-1].copy(), "out": np.full((449, 449), 7)}
