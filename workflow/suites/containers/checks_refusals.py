@@ -49,6 +49,7 @@ REFUSED = {
             lambda a, out: write(as_integers(out), 0, [1, 2.5, 3]),
         ),
         "map_of_another_shape": ("must return shape", lambda a, out: Tensor(a).map(lambda x: x[1:], out=out)),
+        "map_into_another_shape": ("out must", lambda a, out: Tensor(a).map(abs, out=out.reshape(3, 2))),
         "map_that_writes": ("read-only", lambda a, out: Tensor(a).map(lambda x: x.fill(0))),
         "update_of_another_shape": ("must return shape", lambda a, out: Tensor(out).update(lambda x: 1.0)),
         "write_to_a_sparse_slice": ("read-only", lambda a, out: write(sparse(a)[0], 0, 1)),

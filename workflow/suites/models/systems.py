@@ -81,6 +81,6 @@ def random_network(data, law, n, m):
         low[data.rng.random(m) < 0.5], high[data.rng.random(m) < 0.5] = 0, np.inf
         second = {"rest": data.rng.uniform(0, 2, m)}
     else:
-        second = {"alpha": data.rng.choice([-3, -2.5, -1, 0, 0.7, 2], m)}
+        second = {"alpha": data.rng.choice([-3, -2.5, -2, -1, 0, 0.7, 2], m)}
     k, cutoff = data.rng.uniform(-2, 2, m), np.stack([low, high], axis=1)
     return {"pairs": random_pairs(data, n, m), "k": k, **second, "cutoff": cutoff}
