@@ -36,6 +36,7 @@ def threaded(body: Callable[..., None]) -> Callable[..., None]:
     code = _spread.__code__.replace(co_filename=body.__code__.co_filename)
     spread = FunctionType(code, {"__name__": body.__module__, "in_threads": in_threads, "_body": serial})
     spread.__qualname__ = f"{body.__qualname__}_spread"
+    spread.__wrapped__ = _spread  # type: ignore[attr-defined]  # where numba finds the source to annotate
     parallel = jit(spread)
 
     @wraps(body)

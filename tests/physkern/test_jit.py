@@ -33,3 +33,11 @@ def test_each_item_is_visited_once_and_a_failing_thread_raises(tmp_path, layer):
     done = subprocess.run(program, env=env, capture_output=True, text=True)
     assert "RuntimeError: a thread of visit failed" in done.stderr
     assert "visit(n, 2**55" in done.stderr
+
+
+def test_a_kernel_is_cached_whatever_text_its_file_holds(tmp_path):
+    """The copy of `_spread` has the lines of one file and the name of another."""
+    (tmp_path / "program.py").write_text('"""' + "It's text.\n" * 200 + '"""' + PROGRAM)
+    env = os.environ | {"NUMBA_NUM_THREADS": "3"}
+    done = subprocess.run([sys.executable, tmp_path / "program.py"], env=env, capture_output=True, text=True)
+    assert "visit(n, 2**55" in done.stderr
