@@ -778,9 +778,6 @@ physkern/io/_numbers.py:
     reason: The mask 55 passes every tie. What else it passes is 8 or more f64 steps from a tie, so one step cannot change its rounding.
 
 physkern/io/_schema.py:
-  - function: _depth
-    after: "initial=1"
-    reason: The depth is only compared with 1000.
   - function: _colons
     after: 'text.count(b":", 1,'
     reason: A document that has been parsed does not start with a colon.

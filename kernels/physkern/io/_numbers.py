@@ -44,7 +44,7 @@ def read(raw: msgspec.Raw, scalar: Scalar, place: str) -> Array:
     for piece in _pieces(memoryview(raw), _AFTER_PAIR if scalar.kind == "c" else _COMMA):
         try:
             numbers = _parse(piece, scalar)
-        except (msgspec.DecodeError, orjson.JSONDecodeError):
+        except msgspec.DecodeError, orjson.JSONDecodeError:
             with at(place):
                 _DECODERS[scalar.kind].decode(raw)  # fails too, and counts elements from the start
                 raise

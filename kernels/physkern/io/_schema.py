@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal
@@ -50,9 +49,6 @@ def decode(text: bytes, schema: Any) -> Any:
 
 def parse(text: bytes, schema: Any) -> Any:
     """`decode` without the search for duplicates."""
-    # Python's recursion limit stops the parsers, unless a program has raised it past what the stack holds.
-    if sys.getrecursionlimit() > 4 * MAX_DEPTH and _depth(text) > MAX_DEPTH:
-        raise RecursionError
     try:
         return msgspec.json.decode(text, type=schema)
     except msgspec.ValidationError:
@@ -71,9 +67,9 @@ def serialize(tree: Any) -> bytes:
         raise refusal("$", error) from None
 
 
-def _depth(text: bytes) -> int:
+def is_too_deep(text: bytes) -> bool:
     marks = np.frombuffer(re.sub(rb'"(?:[^"\\]|\\.)*+"?|[^][{}"]+', b"", text), np.uint8)
-    return int(np.where(np.isin(marks, list(b"[{")), 1, -1).cumsum().max(initial=0))
+    return bool((np.where(np.isin(marks, list(b"[{")), 1, -1).cumsum() > MAX_DEPTH).any())
 
 
 def _colons(text: bytes) -> int:

@@ -11,7 +11,7 @@ import msgspec
 from physkern.mpi import Comm
 
 from ._kinds import READERS, WRITERS
-from ._schema import parse, refusal, serialize
+from ._schema import is_too_deep, parse, refusal, serialize
 
 _KNOWN_NAME = re.compile(rf'"({"|".join(READERS)})"\s*:'.encode())
 
@@ -22,11 +22,14 @@ def loads(text: str | bytes, cls: type | None = None) -> Any:
     Tensor, Matrix and VectorList share their documents, which give a Tensor unless `cls` names another
     container or a structured matrix. For other documents `cls` is the class that the result must have.
     """
+    document = _utf8(text)
     try:
-        document = _utf8(text)
         result = _resolve(_reader(document))(document)
-    except RecursionError:
-        raise refusal("$", "the document is nested too deeply") from None
+    except (ValueError, RecursionError) as error:
+        # No valid document is deep, and Python guards the parsers' stack. So only a refused one is measured.
+        if isinstance(error, RecursionError) or is_too_deep(document):
+            raise refusal("$", "the document is nested too deeply") from None
+        raise
     if cls is None or type(result) is cls:
         return result
     return _resolve("containers:convert")(result, cls)

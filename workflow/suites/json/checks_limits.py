@@ -20,14 +20,10 @@ def read_nested(depth, recursion_limit):
         sys.setrecursionlimit(limit)
 
 
-# Up to a recursion limit of 4000, that limit alone bounds the depth.
-for _depth, _limit, _message in [
-    (1000, 4001, "not a known kind"),
-    (1001, 4001, "nested too deeply"),
-    (1001, 4000, "not a known kind"),
-]:
-    _arguments = {"depth": _depth, "recursion_limit": _limit}
-    refusal(f"depth {_depth} at recursion limit {_limit}", read_nested, _message, _arguments)
+for _limit in (1000, 10**7):
+    for _depth, _message in {1000: "not a known kind", 1001: "too deeply", 2_000_000: "too deeply"}.items():
+        _arguments = {"depth": _depth, "recursion_limit": _limit}
+        refusal(f"depth {_depth} at recursion limit {_limit}", read_nested, _message, _arguments)
 
 DOCUMENTS = {
     "duplicate before colons in a string": (
