@@ -33,7 +33,7 @@ class Expected:
     untouched: bool = False  # it is an argument that the reference left as it was
 
     @classmethod
-    def of(cls, value: NDArray[Any], scale: NDArray[np.float64] | None) -> "Expected":
+    def of(cls, value: NDArray[Any], scale: NDArray[np.float64] | None) -> Expected:
         if value.dtype.kind not in "fc":
             return cls(value, None, 0.0, 1.0)
         sizes = np.abs(np.asarray(value), dtype=np.float64)
@@ -71,7 +71,7 @@ class Answer:
         frozen.save(path, [self.inputs, frozen.freeze([outputs, self.precisions])])
 
     @classmethod
-    def load(cls, path: Path, case: Case, seed: int) -> "Answer":
+    def load(cls, path: Path, case: Case, seed: int) -> Answer:
         stored = frozen.load(path)
         if stored is None:
             path.unlink(missing_ok=True)  # so that the next run makes it again

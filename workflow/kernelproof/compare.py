@@ -32,7 +32,7 @@ class Allowance:
     bitwise: bool = False
 
     @classmethod
-    def of(cls, tolerance: Tolerance, precision: np.dtype[Any], scale: NDArray[Any] | None) -> "Allowance":
+    def of(cls, tolerance: Tolerance, precision: np.dtype[Any], scale: NDArray[Any] | None) -> Allowance:
         """Only `Tolerance.auto()` uses `precision` and `scale`."""
         if tolerance.kind != "auto":
             return cls(tolerance.atol, tolerance.rtol, bitwise=tolerance.kind == "bitwise")
@@ -62,7 +62,7 @@ class Tally(NamedTuple):
     failures: int = 0
     nans: int = 0
 
-    def join(self, later: "Tally", offset: int = 0) -> "Tally":
+    def join(self, later: Tally, offset: int = 0) -> Tally:
         worst = later._replace(position=later.position + offset) if later[:2] > self[:2] else self
         largest = max(self.largest_error, later.largest_error)
         return Tally(*worst[:3], largest, self.failures + later.failures, self.nans + later.nans)
@@ -209,7 +209,7 @@ def _distance(x: Any, y: Any) -> float:
         return float(
             abs(x - y if type(x) is type(y) and not math.isnan(x - y) else Fraction(x) - Fraction(y))
         )
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return math.inf
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,6 @@ MAX_CASES = 100_000
 MAX_LABEL = 80
 
 Params = Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Iterable[Any]]]
-Builder = TypeVar("Builder", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ class Check:
         return UsageError(f"{self.origin[0]}:{self.origin[1]}: check {self.name!r}: {message}")
 
     @cached_property
-    def cases(self) -> list["Case"]:
+    def cases(self) -> list[Case]:
         combinations = expand(self.params)
         names = [label(params) for params in combinations]
         totals, seen = Counter(names), Counter[str]()
@@ -91,7 +90,7 @@ class Case:
 declared: list[tuple[Path, Check]] = []
 
 
-def check(*positional: Any, **options: Any) -> Callable[[Builder], Builder]:
+def check[Builder: Callable[..., Any]](*positional: Any, **options: Any) -> Callable[[Builder], Builder]:
     """Declare a check on a function `(data, **params)` that returns the keyword arguments of one case."""
     origin = _importing_line()
     if positional:

@@ -116,7 +116,7 @@ class Spec:
     def cases_on(self, ranks: int) -> list[CaseName]:
         return [name for name in self.cases if ranks == 1 or name.distributed]
 
-    def for_references(self) -> "Spec":
+    def for_references(self) -> Spec:
         """References are the same for every build, and get no licence to reorder."""
         return replace(self, build=BUILDS["native"])
 
@@ -126,7 +126,7 @@ class Spec:
             write_text(path, text)
 
     @classmethod
-    def load(cls, folder: Path) -> "Spec":
+    def load(cls, folder: Path) -> Spec:
         try:
             fields = json.loads((folder / FILE).read_text())
             cases = [CaseName(*name) for name in fields["cases"]]

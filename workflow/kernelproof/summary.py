@@ -72,7 +72,7 @@ class Verdict:
             lines += [f"... and {len(self._examples) - SHOWN} more checks, in checks.tsv", ""]
         grid = [[printable(entry) for entry in row] for row in self._matrix()]
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-        lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
+        lines += ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in grid]
         return "\n".join([*lines, "", *map(printable, self._notes()), self.headline()])
 
     def markdown(self) -> str:

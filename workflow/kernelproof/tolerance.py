@@ -31,17 +31,17 @@ class Tolerance:
         object.__setattr__(self, "reason", str(self.reason or "").strip())
 
     @classmethod
-    def auto(cls) -> "Tolerance":
+    def auto(cls) -> Tolerance:
         """32 ε of each element's value or, where that is larger, of the terms that make it."""
         return cls(kind="auto")
 
     @classmethod
-    def exact(cls) -> "Tolerance":
+    def exact(cls) -> Tolerance:
         """Equal values. 0.0 equals -0.0."""
         return cls(kind="exact")
 
     @classmethod
-    def bitwise(cls) -> "Tolerance":
+    def bitwise(cls) -> Tolerance:
         """Equal dtypes and bits, except that any NaN matches any other."""
         return cls(kind="bitwise")
 

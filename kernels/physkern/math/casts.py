@@ -99,7 +99,7 @@ def _cast_objects(array: Array, target: Scalar) -> Array:
             raise TypeError(f"expected numbers, but element {index} is a {type(x).__name__}")
         try:
             numbers.flat[index] = int(x.real) if target.is_integer else complex(x)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             raise _misfit(array, index, target) from None
         if x.imag and target.is_integer:
             raise _misfit(array, index, target)

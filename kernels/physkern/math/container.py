@@ -267,7 +267,7 @@ class Container(RawStorage):
         else:
             self._indices, self._values = sparse.without_zeros(self._indices, values.copy())
 
-    def _assign(self, source: "Container") -> None:
+    def _assign(self, source: Container) -> None:
         """Take over the values of a fresh result of the same shape and scalar, keeping this backend."""
         if self._indices is not None:
             source = source.to_sparse()
@@ -287,7 +287,7 @@ class Container(RawStorage):
         if self._shape != other._shape or self._scalar is not other._scalar:
             return False
         if "sparse" in (self.backend, other.backend):
-            return all(map(np.array_equal, self.entries(), other.entries()))
+            return all(map(np.array_equal, self.entries(), other.entries(), strict=True))
         return not np.count_nonzero(self._values != other._as_container()._values)
 
     def __repr__(self) -> str:

@@ -49,7 +49,7 @@ def sums_from(_: Any, a: Any, b: Any, conjugate: Any, firsts: Any, length: Any) 
 
         wide, single = (Lanes(context, builder, a.dtype, size) for size in (_ROUND, a.dtype.bitwidth // 8))
         zero = cgutils.intp_t(0)
-        results = map(wide.plus, totals(wide, zero), totals(single, wide.reach(zero, args[4])))
+        results = map(wide.plus, totals(wide, zero), totals(single, wide.reach(zero, args[4])), strict=True)
         return context.make_tuple(builder, signature.return_type, list(map(wide.element, results)))
 
     results, indices = (types.UniTuple(kind, len(firsts)) for kind in (a.dtype, types.intp))
@@ -117,10 +117,10 @@ class Lanes:
         return cgutils.pack_struct(self.builder, parts) if self.is_complex else parts[0]
 
     def plus(self, x: Round, y: Round) -> Round:
-        return list(map(self._add, x, y))
+        return list(map(self._add, x, y, strict=True))
 
     def times(self, x: Round, y: Round) -> Round:
-        return list(map(self._multiply, x, y))
+        return list(map(self._multiply, x, y, strict=True))
 
     def negated_if(self, condition: Any, value: Any) -> Any:
         return self.builder.select(condition, self._negate(value), value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from physkern._arrays import check_shape
 from physkern.math.container import Container
 from physkern.math.scalars import Array, Scalar
 from physkern.math.storage import RawStorage
-
-C = TypeVar("C", bound=Container)
 
 OPERANDS = (np.ndarray, RawStorage)
 
@@ -77,7 +75,7 @@ def deliver(result: Container, left: Any, out: Any) -> Any:
     return out
 
 
-def filled(a: C) -> C:
+def filled[C: Container](a: C) -> C:
     """`a` in the dense backend, for an operation that does not map zero to zero."""
     a._filled_size()
     return a.to_dense()

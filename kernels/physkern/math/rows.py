@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from physkern._jit import inline, jit
 from physkern.math.scalars import Array
-
-T = TypeVar("T")
 
 _NOTHING_KEPT: tuple[Any, Any] = None, None
 
@@ -26,7 +24,7 @@ class ByRows(NamedTuple):
     columns: Array
 
 
-def _kept(work_out: Callable[[Any], T]) -> Callable[[Any], T]:
+def _kept[T](work_out: Callable[[Any], T]) -> Callable[[Any], T]:
     """Keeps a function of a container's indices with that container, until they change."""
     name = work_out.__name__
 

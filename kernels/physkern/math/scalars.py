@@ -47,7 +47,7 @@ class Scalar(StrEnum):
     complex_f32 = "complex_f32", "complex64"
     complex_f64 = "complex_f64", "complex128"
 
-    def __new__(cls, name: str, *_: str) -> "Scalar":
+    def __new__(cls, name: str, *_: str) -> Scalar:
         member = str.__new__(cls, name)
         member._value_ = name
         return member
@@ -64,7 +64,7 @@ class Scalar(StrEnum):
         self.max = self.min + count - 1
 
     @staticmethod
-    def of(scalar: Any) -> "Scalar":
+    def of(scalar: Any) -> Scalar:
         """The member for one of our names, or for anything else that NumPy takes as a dtype."""
         if type(scalar) is Scalar:
             return scalar

@@ -192,7 +192,7 @@ class StructuredMatrix(StructuredProducts):
         values = written_out(operation, self, right, destination(out, self._scalar, self._shape))
         return deliver(Matrix._new(self._shape, self._scalar, None, values), self._free, out)
 
-    def _free_of(self, matrix: "StructuredMatrix", name: str) -> Tensor:
+    def _free_of(self, matrix: StructuredMatrix, name: str) -> Tensor:
         if matrix._shape != self._shape:
             raise ValueError(f"{name} must have shape {self._shape}, not {matrix._shape}")
         return matrix._free

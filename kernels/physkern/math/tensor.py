@@ -196,7 +196,7 @@ class Tensor(Container, Operators):
     def _divide_by(self, number: Any, out: Any) -> Self:
         return arithmetic.with_number(np.divide, self, self._element(number), out)
 
-    def _from_array(self, array: Array) -> "Tensor":
+    def _from_array(self, array: Array) -> Tensor:
         left = operand(array, self._scalar, name="the left operand")
         kind = type(self) if len(left._shape) == len(self._shape) else Tensor
         return kind._new(left._shape, left._scalar, None, left._values)

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from physkern._jit import PARALLEL_WORK, inline, threaded
-from physkern.math.operands import C, apart
+from physkern.math.container import Container
+from physkern.math.operands import apart
 from physkern.math.rows import by_rows, rows_before
 from physkern.math.scalars import Array
 
@@ -14,7 +15,7 @@ _FEW_ROWS = 8  # too few for an inner loop
 _BY_SIZE = {dtype.itemsize: dtype for dtype in map(np.dtype, ("u1", "u2", "f4", "f8", "c16"))}
 
 
-def transposed(a: C, into: Array | None = None) -> C:
+def transposed[C: Container](a: C, into: Array | None = None) -> C:
     """A fresh transpose in the backend of `a`. A dense one is written to `into`, if given."""
     height, width = a._shape
     if a._indices is not None:

@@ -12,7 +12,7 @@ from physkern.math import sparse
 from physkern.math.bands import in_bands
 from physkern.math.container import Container
 from physkern.math.lanes import sums_from
-from physkern.math.operands import C, apart, filled, for_scalar, wrap
+from physkern.math.operands import apart, filled, for_scalar, wrap
 from physkern.math.reductions import BLOCK, SAFE_SQUARES, real_parts
 from physkern.math.rows import by_rows, row_of_each
 from physkern.math.scalars import Array, Scalar
@@ -26,7 +26,7 @@ _NOTHING = {np.dtype(kind): np.empty(0, kind) for kind in (np.float32, np.float6
 _NO_ROWS = np.empty(0, np.uint64)
 
 
-def cross(a: C, b: Container, into: Array | None) -> C:
+def cross[C: Container](a: C, b: Container, into: Array | None) -> C:
     """The cross products of the vectors along the last axis, which has 3 elements."""
     scalar = a._scalar
     if a._indices is None and b._indices is None:
@@ -99,7 +99,7 @@ def _vector_at(indices: Array, values: Array, entry: int, first: int, zero: Any)
     return entry, (x, y, z)
 
 
-def wedge(a: C, b: Container, into: Array | None) -> C:
+def wedge[C: Container](a: C, b: Container, into: Array | None) -> C:
     """The matrix a[i] b[j] - a[j] b[i] of two vectors."""
     (n,), scalar = a._shape, a._scalar
     if a._indices is None or b._indices is None:
@@ -206,7 +206,7 @@ def _in_lanes(parts: Array) -> float:
     )
 
 
-def scale_each(vectors: C, factors: Array, into: Array | None) -> C:
+def scale_each[C: Container](vectors: C, factors: Array, into: Array | None) -> C:
     """Row k times factors[k]."""
     scalar = vectors._scalar
     if vectors._indices is not None:

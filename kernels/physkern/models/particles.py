@@ -24,10 +24,10 @@ class _Column:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, particles: "Particles", owner: type) -> NDArray[Any]:
+    def __get__(self, particles: Particles, owner: type) -> NDArray[Any]:
         return self if particles is None else particles._columns[self.name].view()
 
-    def __set__(self, particles: "Particles", value: ArrayLike) -> None:
+    def __set__(self, particles: Particles, value: ArrayLike) -> None:
         column = particles._columns[self.name]
         column[...] = _checked(self.name, value, column.shape, column.dtype)
 
@@ -70,7 +70,7 @@ class Particles:
         self._bounds = (0, *np.cumsum(counts).tolist())
 
     @classmethod
-    def from_phys_obj(cls, obj: "PhysObj", *, comm: Comm = None) -> Self:
+    def from_phys_obj(cls, obj: PhysObj, *, comm: Comm = None) -> Self:
         """The reverse of `to_phys_obj`. With `comm`, each rank keeps its share of the whole `obj`."""
         with together(comm):
             columns = {name: np.asarray(obj[name]) for name in _SAVED}
@@ -83,7 +83,7 @@ class Particles:
         own = slice(None) if comm is None else share(len(r), comm)
         return cls(r[own], v[own], a[own], mass[own, 0], alive[own, 0] != 0, rigid[own, 0] != 0, comm=comm)
 
-    def to_phys_obj(self) -> "PhysObj":
+    def to_phys_obj(self) -> PhysObj:
         """A copy of this rank's particles, which `physkern.io.save` can write."""
         from physkern.engines.attributes import PhysObj  # most programs never need the containers
 

@@ -169,7 +169,7 @@ def _coarse(extent: int, shift: int) -> int:
 def _coarsening(extents: list[int]) -> list[int]:
     """How many times to merge the cells of each axis in twos, so that a key fits its bits."""
     shifts = [0] * len(extents)
-    while math.prod(coarse := list(map(_coarse, extents, shifts))) > 2**KEY_BITS:
+    while math.prod(coarse := list(map(_coarse, extents, shifts, strict=True))) > 2**KEY_BITS:
         shifts[coarse.index(max(coarse))] += 1
     return shifts
 

@@ -76,7 +76,7 @@ def grouped(rows: Ints, values: Ints, n: int, width: int = 0) -> Table:
     """The table of `n` rows that holds each value in its row, in the order given."""
     order = np.argsort(rows, kind="stable")
     counts = np.bincount(rows, minlength=n)
-    table = np.full((n, max(width, counts.max())), MISSING, np.int32)
+    table = np.full((n, max(width, int(counts.max()))), MISSING, np.int32)
     table[np.arange(table.shape[1]) < counts[:, None]] = values[order]
     return table
 

@@ -34,7 +34,7 @@ class Score:
     invalid: int
 
     @classmethod
-    def of(cls, name: str, rows: list[Row], column: str = "status") -> "Score":
+    def of(cls, name: str, rows: list[Row], column: str = "status") -> Score:
         kinds = [
             "equivalent" if row[column] == SURVIVED and row["equivalent"] else row[column] for row in rows
         ]

@@ -69,7 +69,7 @@ def _table(frame: pd.DataFrame) -> str:
     body = [[as_markdown(str(cell)) for cell in row] for row in frame.itertuples(index=False)]
     widths = [max(map(len, column)) for column in zip(head, *body, strict=True)]
     rows = [head, ["-" * width for width in widths], *body]
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in rows)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def boundaries(mesh: Mesh) -> Iterator[dict[str, Any]]:
         "read as index -1, the last cell": mesh.c2c % len(mesh.cells),
     }.items():
         field = fields(mesh.cells, table)
-        row = {"a missing neighbour is": name}
+        row: dict[str, Any] = {"a missing neighbour is": name}
         for where, chosen in (("boundary", rim), ("interior", ~rim)):
             row[f"jump, {where}"] = jumps(field, np.where(chosen[:, None], mesh.c2c, MISSING)).mean()
             row[f"spread, {where}"] = field[chosen].std(axis=0).mean()

@@ -99,7 +99,7 @@ def picked(a, backend):
 def picked_by_hand(a, backend):
     shapes = [(4, 2), (), (3, 2), (3, 2), (0, 4, 2), (4, 2)]
     items = [[reference.flat(a)[k] for k in reference.selected(a.shape, key)] for key in [*KEYS, (2,)]]
-    return tuple(map(reference.shaped, items, shapes))
+    return tuple(map(reference.shaped, items, shapes, strict=True))
 
 
 @check(

@@ -116,7 +116,9 @@ def long_mixed(a, b, copies):
 
 def long_mixed_by_formula(a, b, copies):
     pairs = [("add", a, b), ("subtract", b, a), ("multiply", b, a), ("divide", a, b)]
-    results = [reference.elementwise(*pair) for pair in pairs] + [list(map(max, a.tolist(), b.tolist()))]
+    results = [reference.elementwise(*pair) for pair in pairs] + [
+        list(map(max, a.tolist(), b.tolist(), strict=True))
+    ]
     return [np.array(items * copies) for items in results]
 
 

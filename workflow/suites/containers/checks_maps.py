@@ -38,7 +38,7 @@ def mapped(a, b, name, scalar):
 
 
 def mapped_by_formula(a, b, name, scalar):
-    items = list(map(MAPS[name][0], reference.flat(a), reference.flat(b)))
+    items = list(map(MAPS[name][0], reference.flat(a), reference.flat(b), strict=True))
     mixes = itertools.product(BACKENDS, BACKENDS, DESTINATIONS)
     return stacked([expected("Matrix", to or left, scalar, a.shape, items) for left, _, to in mixes])
 
@@ -73,7 +73,7 @@ def by_ufunc(a, b, name, scalar):
 
 
 def ufunc_by_formula(a, b, name, scalar):
-    items = list(map(UFUNCS[name], *[a.tolist(), b.tolist()][: 1 + (name == "maximum")]))
+    items = list(map(UFUNCS[name], *[a.tolist(), b.tolist()][: 1 + (name == "maximum")], strict=True))
     mixes = itertools.product(BACKENDS, BACKENDS, DESTINATIONS)
     return stacked([expected("Tensor", to or left, scalar, a.shape, items) for left, _, to in mixes])
 

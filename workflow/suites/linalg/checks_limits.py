@@ -103,7 +103,10 @@ def sparse(a):
 
 # For 3 × 3 arrays: the call, and its formula on lists of rows.
 OVERLAPPING = {
-    "cross": (lambda a, b, out: VectorList(a).cross(b, out), lambda a, b: list(map(reference.cross, a, b))),
+    "cross": (
+        lambda a, b, out: VectorList(a).cross(b, out),
+        lambda a, b: list(map(reference.cross, a, b, strict=True)),
+    ),
     "wedge": (lambda a, b, out: Tensor(a[0]).wedge(b[0], out), lambda a, b: reference.wedge(a[0], b[0])),
     "scale_each": (
         lambda a, b, out: VectorList(a).scale_each(b[0], out),

@@ -38,7 +38,7 @@ def cross_and_wedge(a, b, scalar):
 
 
 def cross_and_wedge_by_formula(a, b, scalar):
-    crosses = list(map(reference.cross, a, b))
+    crosses = list(map(reference.cross, a, b, strict=True))
     wedge = reference.wedge(*([x for vector in vectors for x in vector] for vectors in (a, b)))
     forms = ("VectorList", crosses), ("Tensor", crosses[0]), ("Tensor", wedge)
     return expected(
@@ -166,7 +166,7 @@ def long_lists_by_formula(a, b, backend):
     a, b = a.tolist(), b.tolist()
     firsts = [[vector[0] for vector in vectors] for vectors in (a, b)]
     return (
-        list(map(reference.cross, a, b)),
+        list(map(reference.cross, a, b, strict=True)),
         list(map(reference.norm, a)),
         list(map(reference.direction, a)),
         reference.scale_each(a, firsts[1]),
@@ -193,7 +193,7 @@ def long_mixed_cross(a, b, copies):
 
 @check(
     kernel=long_mixed_cross,
-    reference=lambda a, b, copies: np.tile(list(map(reference.cross, a, b)), (copies, 1)),
+    reference=lambda a, b, copies: np.tile(list(map(reference.cross, a, b, strict=True)), (copies, 1)),
     tolerance=Tolerance(rtol=1e-15),
     reproducible=True,
     timed=False,
@@ -222,8 +222,8 @@ def over_their_input(memory, shift):
 def apart_by_formula(memory, shift):
     v = memory[:9].reshape(3, 3).tolist()
     return [
-        list(map(reference.cross, v, v[::-1])),
-        list(map(reference.cross, v[::-1], v)),
+        list(map(reference.cross, v, v[::-1], strict=True)),
+        list(map(reference.cross, v[::-1], v, strict=True)),
         list(map(reference.direction, v)),
         reference.scale_each(v, v[0]),
         reference.wedge(v[0], v[1]),
