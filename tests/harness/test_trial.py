@@ -1,4 +1,6 @@
+import importlib
 import itertools
+import sys
 from functools import partial
 
 import numba
@@ -7,6 +9,7 @@ import pytest
 
 from kernelproof import Tolerance
 from kernelproof.errors import UsageError
+from kernelproof.reach import Reach
 
 X = {"x": np.array([1.0, 2.0, 3.0])}
 SHARED = np.zeros(3)
@@ -140,6 +143,15 @@ def test_a_loose_tolerance_needs_a_reason(verdicts, size, dtype, tolerance, stat
 def test_a_reference_that_uses_the_kernel_is_refused(verdicts, kernel, reference):
     with pytest.raises(UsageError, match="not independent"):
         verdicts(kernel, reference, X)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="`lazy import` needs Python 3.15")
+def test_a_lazy_import_does_not_hide_the_kernel(tmp_path, monkeypatch):
+    (tmp_path / "put_off.py").write_text("def kernel(x): return 2 * x")
+    (tmp_path / "borrower.py").write_text("lazy from put_off import kernel\ndef plain(x): return kernel(x)")
+    monkeypatch.syspath_prepend(tmp_path)
+    reach = Reach(importlib.import_module("borrower").plain)
+    assert importlib.import_module("put_off").kernel in reach
 
 
 @pytest.mark.parametrize(("tolerance", "status"), [(Tolerance.auto(), "ERROR"), (Tolerance.exact(), "PASS")])

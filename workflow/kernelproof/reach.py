@@ -7,6 +7,7 @@ import importlib
 import importlib.util
 import re
 import sys
+import types
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -20,6 +21,7 @@ from kernelproof.values import digest
 
 CONSTANTS = (type(None), bool, int, float, complex, str, bytes, np.generic, np.dtype)
 COMPILER_TYPES = ("numba.core.types.", "llvmlite.")
+LAZY_IMPORT: Any = getattr(types, "LazyImportType", ())  # what `lazy import` binds, from Python 3.15
 
 
 class Reach:
@@ -132,8 +134,7 @@ def is_foreign(value: Any) -> bool:
 def named(function: FunctionType) -> Iterator[Any]:
     """The globals, closure values and imports that a function's code names, and what it names in modules."""
     variables, words, imports = _names(function.__code__)
-    found = [function.__globals__[name] for name in variables if name in function.__globals__]
-    found += _closure(function).values()
+    found = [*_globals(function, variables), *_closure(function).values()]
     for name in imports:
         with contextlib.suppress(ImportError):  # it may be optional, and the function will say so itself
             module = importlib.util.resolve_name(name, function.__globals__.get("__package__"))
@@ -150,6 +151,13 @@ def named(function: FunctionType) -> Iterator[Any]:
             found += [getattr(value, word, None) for word in words if word in present]
         elif isinstance(value, ctypes.CDLL):
             found += [vars(value)[word] for word in words if word in vars(value)]
+
+
+def _globals(function: FunctionType, names: list[str]) -> Iterator[Any]:
+    for name in names:
+        with contextlib.suppress(KeyError, ImportError):  # a builtin, or an optional package
+            value = function.__globals__[name]
+            yield value.resolve() if isinstance(value, LAZY_IMPORT) else value
 
 
 def _closure(function: FunctionType) -> dict[str, Any]:
