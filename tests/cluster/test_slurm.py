@@ -1,6 +1,5 @@
 """Real runs on a real Slurm, held against a run of the same checks on this machine."""
 
-import ctypes.util
 import json
 import shutil
 import subprocess
@@ -17,7 +16,7 @@ from kernelproof.files import read_record
 SOUND = ["box_over_ranks", "total_that_waits"]
 FAULTY = ["total_without_remainder", "total_that_crashes"]
 KEY = ["suite", "check", "case", "output", "ranks"]
-OPEN_MPI = f"mpi_library={ctypes.util.find_library('mpi')}"
+OPEN_MPI = "mpi_library=libmpi.so.40"
 needs_open_mpi = pytest.mark.skipif(not shutil.which("mpiexec.openmpi"), reason="Open MPI is not installed")
 
 RUN = [sys.executable, "-m", "kernelproof", "run"]

@@ -89,7 +89,8 @@ def test_json_keeps_every_bit(rows):
 def test_particles_share_their_arrays_but_not_their_layout():
     r = np.zeros((4, 2))
     particles = Particles(r, v=1)
-    r.shape = particles.r.shape = (8,)
+    r.resize(8)
+    particles.r.resize(8)
     explicit_euler(particles, 0.5)
     assert particles.r.shape == (4, 2)
     assert (r == 0.5).all()
