@@ -3,21 +3,22 @@
 channels:
   - conda-forge
 dependencies:
-  - python >=3.11
-  - jinja2 >=3.1
-  - jsonschema >=4.18
-  - lazy-loader >=0.4
-  - libcst >=1.5
-  - matplotlib-base >=3.9
+  - python =3.14
+  - jinja2
+  - jsonschema
+  - lazy-loader
+  - matplotlib-base
   - mpi4py >=4.1
   - mpich >=5.0
-  - msgspec >=0.19
-  - netcdf4 >=1.7
-  - numba >=0.68,<0.69
-  - numpy >=2.0
-  - orjson >=3.10
-  - pandas >=2.2
-  - psutil >=6
-  - python-xxhash >=3.5
-  - ruamel.yaml >=0.18
-  - scipy >=1.14
+  - netcdf4
+  - numpy >=2.5,<2.6  # numba's range, so that pip leaves it in place
+  - orjson
+  - pandas >=3
+  - psutil
+  - python-xxhash
+  - ruamel.yaml
+  - scipy
+  - pip
+  - pip:  # their builds for a new Python reach PyPI first
+      - msgspec>=0.23
+      - numba>=0.68,<0.69
